@@ -1,0 +1,84 @@
+"""Programs and files from release 0.1.0 keep working."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import leftout
+from tests.releases.surface import flags, signatures, views
+
+HERE = Path(__file__).parent
+RELEASED = json.loads((HERE / "0.1.0.json").read_text())
+
+
+@pytest.mark.parametrize("name", RELEASED["signatures"])
+def test_every_argument_keeps_its_name_place_and_default(name):
+    old, new = RELEASED["signatures"][name], signatures()[name]
+    positional = [one for one in old if one[1].startswith("POSITIONAL")]
+    assert new[: len(positional)] == positional
+    assert all(one in new for one in old)
+    assert all("inspect._empty" not in one[2] for one in new if one not in old)
+
+
+@pytest.mark.parametrize("command", RELEASED["flags"])
+def test_every_flag_is_still_there(command):
+    assert set(RELEASED["flags"][command]) <= set(flags(command))
+
+
+@pytest.mark.parametrize("name", RELEASED["views"])
+def test_a_saved_file_gives_the_same_numbers_in_every_view(name, tmp_path):
+    leftout.load(HERE / name).save(tmp_path / name)
+    for path in (HERE / name, tmp_path / name):
+        now, then = views(leftout.load(path)), dict(RELEASED["views"][name])
+        assert now.pop("summary") == then.pop("summary")
+        assert now.keys() == then.keys()
+        for view, columns in then.items():
+            assert list(now[view]) == list(columns)
+            for column, values in columns.items():
+                assert now[view][column] == pytest.approx(values, rel=1e-9, abs=1e-300)
+
+
+def test_a_program_that_gives_every_argument_runs(linear_table, tmp_path):
+    frame = linear_table.assign(w=1 + np.arange(600) % 2, site=np.arange(600) // 5, junk=0)
+    frame = frame.assign(half=np.arange(600) % 3 == 0, c=frame.c.where(frame.c < 1.5))
+    result = leftout.importance(
+        frame,
+        "y",
+        groups=leftout.subsets(["a", "b"], 2),
+        kind="marginal",
+        measure="mse",
+        learner=LinearRegression(),
+        folds=3,
+        repeats=2,
+        by="half",
+        weights="w",
+        clusters="site",
+        drop="junk",
+        categorical="half",
+        numeric="b",
+        outcome_type="continuous",
+        normal_ranges={"c": (1.5, 3)},
+        random_state=1,
+        n_jobs=1,
+        progress=False,
+    )
+    assert result.table().estimate[:3].tolist() == pytest.approx([1, 0.25, 1.25], abs=0.2)
+    saved = leftout.load(HERE / "0.1.0-subgroups.leftout")
+    assert list(result.table()) == list(saved.table())
+    assert saved.diagnostics.settings.keys() <= result.diagnostics.settings.keys()
+    result.report(tmp_path / "a.html", level=0.9, simultaneous=True, adjust="bh", interval="plain")
+    assert "a+b" in (tmp_path / "a.html").read_text()
+
+
+def test_the_papers_procedure_gives_the_same_estimates(linear_table):
+    network = leftout.AugmentedNetwork(
+        (10, 5), "relu", [1e-3, 1e-1], fill="normal", tasks="uniform", steps=200, restarts=2
+    )
+    table = leftout.importance(linear_table, "y", learner=network, folds=1).table(interval="plain")
+    then = leftout.load(HERE / "0.1.0-paper.leftout").table(interval="plain")
+    # Another processor rounds differently, and training magnifies that.
+    for column in ("estimate", "plug_in", "conf_low", "conf_high"):
+        assert table[column].tolist() == pytest.approx(then[column].tolist(), abs=5e-4)
