@@ -15,8 +15,8 @@ from benchmarks.runner import Record, markdown, run_missing
 from benchmarks.scenarios import SCENARIOS
 from benchmarks.stress import STRESS
 from leftout import AugmentedRegressor
-from leftout.cli.reading.formats import read_table
-from leftout.cli.reading.table import Request
+from leftout.data.files.formats import read_table
+from leftout.data.files.table import Request
 
 _SIMULATED = ("eight", "correlated", "proxy", "six", "friedman", "tree")
 

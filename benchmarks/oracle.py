@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.scenarios import Scenario
-from leftout.design.encoding import encode
-from leftout.design.masks import plan_masks
-from leftout.design.prepare import prepare
-from leftout.design.task import targets_of
+from leftout.api.prepare import prepare
+from leftout.data.encoding import encode
+from leftout.estimand.masks import plan_masks
+from leftout.estimand.measures import MEASURES
+from leftout.estimand.population import Population
 from leftout.inference.covariance import gather
 from leftout.inference.estimates import Estimates
 from leftout.inference.estimation import Question, assess
-from leftout.inference.measures import MEASURES
-from leftout.inference.population import Population
 from leftout.inference.predictions import Predictions
 from leftout.inference.surrogate import fit_surrogate
+from leftout.learners.task import targets_of
 
 _ROWS_FOR_TRUTH = 500_000
 

@@ -13,8 +13,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from leftout.cli.reading.formats import read_table
-from leftout.cli.reading.table import Request
+from leftout.data.files.formats import read_table
+from leftout.data.files.table import Request
 
 
 def clinical_table(rows: int) -> pd.DataFrame:

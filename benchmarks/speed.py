@@ -14,8 +14,8 @@ from benchmarks.isolation import isolated
 from benchmarks.peers import lococv, torch_seconds
 from benchmarks.runner import Record, markdown
 from benchmarks.scenarios import SCENARIOS, Groups, each, names
-from leftout.network import step
-from leftout.network.model import Architecture, Penalty, initial_weights
+from leftout.learners.network import step
+from leftout.learners.network.model import Architecture, Penalty, initial_weights
 
 _NETWORKS, _STEPS, _BATCH = 10, 3000, 128
 

@@ -8,11 +8,11 @@ import pandas as pd
 import leftout
 from benchmarks.runner import Record, markdown
 from benchmarks.scenarios import Scenario
-from leftout.design.masks import plan_masks
-from leftout.design.prepare import prepare
-from leftout.design.task import plan_fits
+from leftout.api.prepare import prepare
+from leftout.estimand.masks import plan_masks
 from leftout.learners.crossfit import cross_fit
 from leftout.learners.protocol import Learner
+from leftout.learners.task import plan_fits
 from leftout.learners.workers import Workers
 
 SIZES = (500, 1000, 2000, 4000, 8000, 16_000)

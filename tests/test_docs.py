@@ -40,7 +40,9 @@ def test_a_pages_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("name", ["analysis", "external", "learners.augmented", "design.groups"])
+@pytest.mark.parametrize(
+    "name", ["api.analysis", "api.external", "learners.augmented", "estimand.groups"]
+)
 def test_docstring_examples_run(name):
     outcome = doctest.testmod(import_module(f"leftout.{name}"))
     assert outcome.attempted

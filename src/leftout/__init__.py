@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 from leftout.errors import InputError, ReliabilityWarning
 
 if TYPE_CHECKING:
-    from leftout.analysis import importance
-    from leftout.design.groups import subsets
-    from leftout.external import from_predictions
+    from leftout.api.analysis import importance
+    from leftout.api.estimators import AugmentedClassifier, AugmentedRegressor
+    from leftout.api.external import from_predictions
+    from leftout.api.selector import ImportanceSelector
+    from leftout.estimand.groups import subsets
     from leftout.learners.augmented import AugmentedNetwork
-    from leftout.learners.estimators import AugmentedClassifier, AugmentedRegressor
     from leftout.learners.separate import SeparateNetworks
     from leftout.results.result import Result, load
-    from leftout.selector import ImportanceSelector
 
 __version__ = version("leftout")
 
@@ -35,16 +35,16 @@ __all__ = [
 
 # Imported on first use, so that `leftout --help` and `leftout show` never wait for JAX.
 _MODULE_OF = {
-    "AugmentedClassifier": "learners.estimators",
+    "AugmentedClassifier": "api.estimators",
     "AugmentedNetwork": "learners.augmented",
-    "AugmentedRegressor": "learners.estimators",
-    "ImportanceSelector": "selector",
+    "AugmentedRegressor": "api.estimators",
+    "ImportanceSelector": "api.selector",
     "Result": "results.result",
     "SeparateNetworks": "learners.separate",
-    "from_predictions": "external",
-    "importance": "analysis",
+    "from_predictions": "api.external",
+    "importance": "api.analysis",
     "load": "results.result",
-    "subsets": "design.groups",
+    "subsets": "estimand.groups",
 }
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from leftout.cli.main import execute
-from leftout.cli.reading.formats import read_table
-from leftout.cli.reading.table import Request
+from leftout.data.files.formats import read_table
+from leftout.data.files.table import Request
 from leftout.inference.estimates import Estimates
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.result import Result

@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 from leftout import __version__, load
+from leftout.api.prepare import prepare
 from leftout.cli.learners import network_settings
 from leftout.cli.options import NetworkFlags
-from leftout.design.prepare import prepare
 from leftout.errors import TrainingError
 
 RUN = "run clinic.csv --outcome y"
@@ -29,7 +29,7 @@ def analyses(monkeypatch, result):
         calls.append(SimpleNamespace(study=study, **options))
         return result
 
-    monkeypatch.setitem(sys.modules, "leftout.analysis", SimpleNamespace(analyse=analyse))
+    monkeypatch.setitem(sys.modules, "leftout.api.analysis", SimpleNamespace(analyse=analyse))
     return calls
 
 
@@ -146,7 +146,7 @@ def test_failed_training_exits_with_1_and_writes_nothing(leftout, clinic, monkey
     def diverge(*arguments, **options):
         raise TrainingError("It diverged.")
 
-    monkeypatch.setattr(sys.modules["leftout.analysis"], "analyse", diverge)
+    monkeypatch.setattr(sys.modules["leftout.api.analysis"], "analyse", diverge)
     status, out, err = leftout(f"{RUN} --learner linear --output a.csv")
     assert (status, out, os.listdir()) == (1, "", ["clinic.csv"])
     assert err.endswith("Error: It diverged.\n")

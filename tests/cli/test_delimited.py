@@ -11,8 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from leftout import InputError
-from leftout.cli.reading.formats import read_table
-from leftout.cli.reading.table import Request
+from leftout.data.files.formats import read_table
+from leftout.data.files.table import Request
 
 CLEAN = "dose,site,y\n1.5,Orléans,0\n2.25,None,1\n,Orléans,1\n1250.5,Zürich,0\n"
 EXPECTED = {

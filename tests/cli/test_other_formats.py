@@ -14,9 +14,9 @@ import pytest
 import xlwt
 
 from leftout import InputError
-from leftout.cli.reading import database
-from leftout.cli.reading.formats import read_table
-from leftout.cli.reading.table import Request
+from leftout.data.files import database
+from leftout.data.files.formats import read_table
+from leftout.data.files.table import Request
 
 ROWS = [["dose", "site", "y"], [1.5, "Orléans", 0], ["NA", " None ", 1], ["2,5", 3, 1]]
 EXPECTED = {"dose": [1.5, None, 2.5], "site": ["Orléans", "None", "3"], "y": [0, 1, 1]}
@@ -91,7 +91,7 @@ def test_parquet_needs_no_pyarrow():
     polars.DataFrame(EXPECTED | nested).write_parquet("data.parquet")
     script = (
         "import sys, pathlib; sys.modules['pyarrow'] = None;"
-        "from leftout.cli.reading.formats import read_table, Request;"
+        "from leftout.data.files.formats import read_table, Request;"
         "print(read_table(pathlib.Path('data.parquet'), Request('y')).frame.iloc[2].tolist())"
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from leftout.design.encoding import encode
-from leftout.design.study import Column
-from leftout.inference.contrast import Contrast
+from leftout.data.encoding import encode
+from leftout.data.sample import Column
+from leftout.estimand.contrast import Contrast
+from leftout.estimand.measures import MEASURES
+from leftout.estimand.population import Population
 from leftout.inference.estimation import Question
-from leftout.inference.measures import MEASURES
-from leftout.inference.population import Population
 from leftout.inference.predictions import Predictions
 from leftout.inference.zero_test import zero_scores
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from leftout.data.sample import ColumnReading
 from leftout.inference.estimates import Estimates
-from leftout.results.diagnostics import ColumnReading, Diagnostics
+from leftout.results.diagnostics import Diagnostics
 from leftout.results.result import Result
 
 

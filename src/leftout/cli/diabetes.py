@@ -2,8 +2,8 @@
 
 from sklearn.datasets import load_diabetes
 
-from leftout.design.prepare import prepare
-from leftout.design.study import Study
+from leftout.api.prepare import prepare
+from leftout.data.sample import Sample
 
 INTRODUCTION = (
     "The diabetes study of Efron, Hastie, Johnstone and Tibshirani (2004) has 442 patients.",
@@ -20,6 +20,6 @@ _GROUPS = {
 }
 
 
-def diabetes_study() -> Study:
+def diabetes_study() -> Sample:
     frame = load_diabetes(as_frame=True, scaled=False).frame
     return prepare(frame.rename(columns={"target": "progression"}), "progression", groups=_GROUPS)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from leftout.cli.names import expand, split_list
-from leftout.cli.reading.text import read_text
+from leftout.data.files.text import read_text
 from leftout.errors import InputError
 
 Range = tuple[float, float]

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from leftout.cli.reading.table import Table
-from leftout.cli.reading.text import STANDARD_INPUT
 from leftout.cli.terminal import aligned
-from leftout.design.phrases import counted
-from leftout.design.study import Study
+from leftout.data.files.table import Table
+from leftout.data.files.text import STANDARD_INPUT
+from leftout.data.phrases import counted
+from leftout.data.sample import Sample
 from leftout.results.text import listed
 
 _MOST_NOTES = 8
@@ -24,24 +24,24 @@ def describe_table(path: Path, table: Table) -> str:
     )
 
 
-def describe_study(study: Study) -> list[str]:
-    outcome = study.outcome
+def describe_study(sample: Sample) -> list[str]:
+    outcome = sample.outcome
     classes = f": {listed(outcome.classes)}" if outcome.classes else ""
     names: dict[str, list[str]] = {}
-    for reading in study.readings:
+    for reading in sample.readings:
         names.setdefault(reading.role, []).append(reading.name)
     features = [
         f"{len(names[role]):,} {role}" + (f" ({listed(names[role], 6)})" * (role != "numeric"))
         for role in ("numeric", "factor", "date")
         if role in names
     ]
-    used = {column.name for column in study.columns}
-    missing = sum(reading.missing for reading in study.readings if reading.name in used)
+    used = {column.name for column in sample.columns}
+    missing = sum(reading.missing for reading in sample.readings if reading.name in used)
     lines = [
         f"Outcome: {outcome.name} ({outcome.type}{classes}), in "
         f"{counted(len(outcome.values), 'row')}.",
         f"Features: {', '.join(features)}; {counted(missing, 'missing cell')}; "
-        f"{counted(len(study.groups), 'group')}.",
+        f"{counted(len(sample.groups), 'group')}.",
     ]
     others = [
         f"{role.capitalize()}: {listed(names[role])}."
@@ -51,16 +51,16 @@ def describe_study(study: Study) -> list[str]:
     return [*lines, " ".join(others)] if others else lines
 
 
-def role_table(study: Study) -> str:
+def role_table(sample: Sample) -> str:
     """Each column's role, and then the columns of each group that is more than its own name."""
     readings = [
         (one.name, one.role, f"{one.missing:,}" if one.missing else "", one.note)
-        for one in study.readings
+        for one in sample.readings
     ]
     blocks = [aligned([("column", "role", "missing", "note"), *readings])]
     members = {
-        name: ", ".join(study.columns[position].name for position in positions)
-        for name, positions in study.groups.items()
+        name: ", ".join(sample.columns[position].name for position in positions)
+        for name, positions in sample.groups.items()
     }
     if named := [(name, columns) for name, columns in members.items() if name != columns]:
         blocks.append(aligned([("group", "columns"), *named]))

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
+from leftout.api.prepare import prepare
 from leftout.cli.groups import read_groups_file, resolve_groups, resolve_ranges
 from leftout.cli.names import expand, split_list, tidy_name
 from leftout.cli.options import ColumnFlags, FileFlags
 from leftout.cli.overview import describe_table
-from leftout.cli.reading.formats import read_table
-from leftout.cli.reading.table import Request
 from leftout.cli.terminal import tell
-from leftout.design.prepare import prepare
-from leftout.design.study import Study
+from leftout.data.files.formats import read_table
+from leftout.data.files.table import Request
+from leftout.data.sample import Sample
 
 
-def read_study(path: Path, reading: FileFlags, flags: ColumnFlags) -> Study:
+def read_study(path: Path, reading: FileFlags, flags: ColumnFlags) -> Sample:
     groups_file = read_groups_file(flags.groups)
     outcome = tidy_name(flags.outcome)
     by, weights, clusters = (

@@ -6,18 +6,18 @@ from typing import Any
 from leftout.cli.cluster import on_cluster
 from leftout.cli.learners import make_learner
 from leftout.cli.options import AnalysisFlags
-from leftout.design.study import Study
+from leftout.data.sample import Sample
 from leftout.results.result import Result
 
 
-def train(study: Study, flags: AnalysisFlags, network: dict[str, Any]) -> Result:
+def train(sample: Sample, flags: AnalysisFlags, network: dict[str, Any]) -> Result:
     with nullcontext() if flags.scheduler is None else on_cluster(flags.scheduler):
         # A dry run and a refusal come before this point, and never wait for JAX.
-        from leftout.analysis import analyse
+        from leftout.api.analysis import analyse
 
-        classes = study.outcome.type != "continuous"
+        classes = sample.outcome.type != "continuous"
         return analyse(
-            study,
+            sample,
             kind=flags.kind,
             measure=flags.measure,
             learner=make_learner(flags.learner, network, classes=classes, seed=flags.seed),

@@ -9,7 +9,7 @@ import pandas as pd
 from leftout.cli.options import OutputFlags, ViewFlags
 from leftout.cli.outputs import table_options, write_outputs
 from leftout.cli.terminal import aligned, tell
-from leftout.design.study import Study
+from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.results.display import display_estimates
 from leftout.results.options import TableOptions
@@ -17,18 +17,18 @@ from leftout.results.result import Result
 from leftout.results.text import listed
 
 
-def check_view(view: ViewFlags, study: Study, measure: str) -> None:
+def check_view(view: ViewFlags, sample: Sample, measure: str) -> None:
     """Refuse now what the result would refuse after training."""
     for pair in view.compare:
         if pair[0] == pair[1]:
             raise InputError(f"--compare needs two different terms, but both are {pair[0]!r}.")
         for term in pair:
-            if term not in study.groups:
-                near = get_close_matches(term, study.groups, n=1)
-                terms = f"The terms are {listed(list(study.groups))}."
+            if term not in sample.groups:
+                near = get_close_matches(term, sample.groups, n=1)
+                terms = f"The terms are {listed(list(sample.groups))}."
                 advice = f"Did you mean {near[0]!r}?" if near else terms
                 raise InputError(f"There is no term {term!r} to compare. {advice}")
-    if view.compare_subgroups and study.subgroups is None:
+    if view.compare_subgroups and sample.subgroups is None:
         raise InputError("--compare-subgroups needs subgroups. Add --by COLUMN.")
     if view.plug_in and measure not in ("r2", "mse"):
         raise InputError(f"--plug-in applies to the measures r2 and mse, not to {measure}.")

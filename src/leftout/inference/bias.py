@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
-from leftout.design.encoding import Design
-from leftout.inference.population import Population
+from leftout.data.encoding import Encoded
+from leftout.estimand.population import Population
 from leftout.inference.predictions import Predictions
 
 _CLEARLY_WORSE_Z = 4.5
@@ -46,7 +46,7 @@ def successful_rows(population: Population, repeats: Sequence[Predictions]) -> B
 
 
 def cluster_exposure(
-    design: Design, members: Booleans, population: Population, full: Floats
+    design: Encoded, members: Booleans, population: Population, full: Floats
 ) -> Floats:
     """For each group, the noise in a slope of its inputs relative to that in the outcome's mean.
 

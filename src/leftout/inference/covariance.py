@@ -6,10 +6,10 @@ import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Floats
-from leftout.inference.contrast import Contrast
+from leftout.estimand.contrast import Contrast
+from leftout.estimand.population import chunks, cluster_sums
 from leftout.inference.estimates import Estimates
 from leftout.inference.estimation import Assessment
-from leftout.inference.population import chunks, cluster_sums
 
 _CHUNK_CELLS = 2**22
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.estimand.contrast import Contrast
+from leftout.estimand.measures import Measure, RSquared, noise_per_parameter
+from leftout.estimand.population import Population
 from leftout.inference.bias import successful_rows
-from leftout.inference.contrast import Contrast
-from leftout.inference.measures import Measure, RSquared, noise_per_parameter
-from leftout.inference.population import Population
 from leftout.inference.predictions import Predictions
 from leftout.inference.resolution import selection_strictness
 from leftout.inference.surrogate import Surrogate, steady

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
-from leftout.design.encoding import Design
-from leftout.inference.contrast import Contrast
-from leftout.inference.population import Population
-from leftout.inference.shapley import shapley_contrast, subset_covariance, subset_residuals
+from leftout.data.encoding import Encoded
+from leftout.estimand.contrast import Contrast
+from leftout.estimand.population import Population
+from leftout.estimand.shapley import shapley_contrast, subset_covariance, subset_residuals
 
 _MOST_INPUTS = 200
 _MOST_ROWS = 20_000
@@ -30,7 +30,7 @@ class Surrogate:
 
 
 def fit_surrogate(
-    design: Design, members: Booleans, contrast: Contrast, population: Population, full: Floats
+    design: Encoded, members: Booleans, contrast: Contrast, population: Population, full: Floats
 ) -> Surrogate | None:
     """`members` is players by inputs. None where subsets are enumerated, or solves are costly."""
     count = len(design.owner)

@@ -14,11 +14,11 @@ import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.design.encoding import Design
-from leftout.design.terms import flexible_basis, standardise
+from leftout.data.encoding import Encoded
+from leftout.estimand.population import Population, chunks, cluster_sums
 from leftout.inference.estimation import Question, prediction_under
-from leftout.inference.population import Population, chunks, cluster_sums
 from leftout.inference.predictions import Predictions
+from leftout.regression.terms import flexible_basis, standardise
 
 _ROWS_PER_TERM = 10
 _LARGEST_BASIS = 300
@@ -32,7 +32,7 @@ def zero_scores(
     question: Question,
     population: Population,
     repeats: Sequence[Predictions],
-    design: Design,
+    design: Encoded,
     masks: Booleans,
 ) -> Floats:
     """One z for each term; minus infinity where the two models never differ."""
@@ -122,7 +122,7 @@ def _shared_noise(question: Question, population: Population, predictions: Predi
 class _Residualiser:
     """Removes what a flexible basis of the visible inputs and of a prediction explains."""
 
-    def __init__(self, design: Design, rows: Integers, weights: Floats, full: Floats) -> None:
+    def __init__(self, design: Encoded, rows: Integers, weights: Floats, full: Floats) -> None:
         values = design.completed(rows)
         self._root = np.sqrt(weights / weights.sum())[:, None]
         # Where not every input fits, those that the full prediction follows go first.

@@ -9,10 +9,10 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 from leftout.arrays import Booleans, Floats
-from leftout.design.encoding import Role
-from leftout.design.splits import assign_folds
-from leftout.design.task import Task
-from leftout.inference.population import cluster_sums
+from leftout.data.encoding import Role
+from leftout.data.splits import assign_folds
+from leftout.estimand.population import cluster_sums
+from leftout.learners.task import Task
 
 _MOST_CELLS = 2**22
 _MOST_OUTPUTS = 5

@@ -6,13 +6,13 @@ from typing import Any
 
 import jax
 
-from leftout.design.task import Task
 from leftout.errors import InputError
+from leftout.learners.network.fitting import fit_network
+from leftout.learners.network.settings import Settings, read_settings
+from leftout.learners.network.training import Fitting, run_alone, run_together
 from leftout.learners.protocol import Answer, Learner, Split
+from leftout.learners.task import Task
 from leftout.learners.workers import Report, Workers
-from leftout.network.fitting import fit_network
-from leftout.network.settings import Settings, read_settings
-from leftout.network.training import Fitting, run_alone, run_together
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from leftout.design.splits import assign_folds
-from leftout.design.task import Task
+from leftout.data.splits import assign_folds
 from leftout.errors import TrainingError
 from leftout.inference.predictions import Predictions
 from leftout.learners.protocol import Learner, Split
+from leftout.learners.task import Task
 from leftout.learners.workers import Workers
 
 MOST_PROBE_ROWS = 50_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from leftout.arrays import Floats, Integers
-from leftout.design.task import Task
+from leftout.learners.task import Task
 from leftout.learners.workers import Workers
 
 

@@ -14,10 +14,10 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from leftout.arrays import Floats, Integers
-from leftout.design.encoding import Design, Role
-from leftout.design.task import Task
+from leftout.data.encoding import Encoded, Role
 from leftout.errors import InputError
 from leftout.learners.protocol import Answer, Learner, Split
+from leftout.learners.task import Task
 from leftout.learners.workers import Report, Workers
 
 _PREDICTION_DRAWS = 6
@@ -93,7 +93,7 @@ def _answer_mask(
     return Answer(position, np.array([mask]), np.mean(predictions, axis=0)[None])
 
 
-def _features(design: Design, rows: Integers, rng: np.random.Generator) -> Floats:
+def _features(design: Encoded, rows: Integers, rng: np.random.Generator) -> Floats:
     values = design.values[rows].astype(float)
     # Rounded centred indicators would be nearly collinear, which is worse than exactly so.
     levels = values[:, design.role == Role.LEVEL]

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from leftout.design.task import Task
 from leftout.learners.augmented import AugmentedNetwork, answering
+from leftout.learners.network.settings import Settings
+from leftout.learners.network.training import run_alone
 from leftout.learners.protocol import Answer, Learner, Split
+from leftout.learners.task import Task
 from leftout.learners.workers import Report, Workers
-from leftout.network.settings import Settings
-from leftout.network.training import run_alone
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-
-@dataclass(frozen=True)
-class ColumnReading:
-    """How one column of the table was read.
-
-    `role` is "outcome", "numeric", "factor", "date", "weights", "clusters", "dropped" (by the
-    user) or "set aside" (an id, free text or a constant). `note` adds the detail in plain words.
-    """
-
-    name: str
-    role: str
-    missing: int = 0
-    note: str = ""
+from leftout.data.sample import ColumnReading
 
 
 @dataclass(frozen=True)

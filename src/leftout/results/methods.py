@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from leftout.design.phrases import counted
+from leftout.data.phrases import counted
 from leftout.inference.estimates import Estimates
 from leftout.results import wording
 from leftout.results.diagnostics import Diagnostics

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from leftout.arrays import Floats
+from leftout.data.sample import ColumnReading
 from leftout.errors import InputError
 from leftout.inference.estimates import Estimates
-from leftout.results.diagnostics import ColumnReading, Diagnostics
+from leftout.results.diagnostics import Diagnostics
 from leftout.results.files import PathLike, write_atomically
 
 FORMAT = "leftout-result"

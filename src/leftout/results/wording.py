@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from leftout.design.phrases import counted
+from leftout.data.phrases import counted
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.options import TableOptions
 from leftout.results.text import listed

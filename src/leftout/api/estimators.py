@@ -1,0 +1,142 @@
+"""The augmented network as scikit-learn estimators that predict with any columns missing."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
+
+from leftout.arrays import Floats
+from leftout.data.encoding import Encoder
+from leftout.data.sample import Column, OutcomeType
+from leftout.errors import InputError
+from leftout.learners.augmented import AugmentedNetwork
+from leftout.learners.network.fitting import fit_network
+from leftout.learners.network.training import run_alone
+from leftout.learners.task import Task
+
+# Tuning holds some rows out, and needs some left to train on.
+_FEWEST_ROWS = 6
+_SETTINGS = """
+    Columns must be numbers, and NaN is a missing cell. The network trains on random masks of all
+    sizes. The settings are those of `AugmentedNetwork`; `random_state` seeds the fit.
+    """
+
+
+class _AugmentedEstimator(BaseEstimator):
+    def __init__(
+        self,
+        hidden_layers: Any = None,
+        activation: Any = None,
+        penalty: Any = None,
+        *,
+        fill: str = "conditional",
+        steps: int | None = None,
+        batch_size: int | None = None,
+        restarts: int = 1,
+        learning_rate: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden_layers = hidden_layers
+        self.activation = activation
+        self.penalty = penalty
+        self.fill = fill
+        self.steps = steps
+        self.batch_size = batch_size
+        self.restarts = restarts
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _read(self, X: Any, y: Any, *, numeric: bool) -> tuple[Floats, Any]:
+        return validate_data(
+            self,
+            X,
+            y,
+            dtype=float,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=_FEWEST_ROWS,
+            y_numeric=numeric,
+        )
+
+    def _fit(self, X: Floats, targets: Floats, outcome_type: OutcomeType) -> Self:
+        arguments = self.get_params()
+        seed = check_random_state(arguments.pop("random_state")).randint(2**31)
+        settings = AugmentedNetwork(**arguments)._settings()
+        self._encoder = Encoder(_columns(X))
+        task = Task(self._encoder(_columns(X)), targets, outcome_type, None, np.ones(len(X)))
+        with threadpool_limits(1, user_api="blas"):
+            fitting = fit_network(task, np.arange(len(X)), settings, seed, lambda share: None)
+            self._network = run_alone(fitting)
+        return self
+
+    def _means(self, X: Any, without: Sequence[int | str] | str) -> Floats:
+        check_is_fitted(self, "_network")
+        X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        left_out = [
+            self._position(one)
+            for one in ([without] if isinstance(without, str | int) else without)
+        ]
+        design = self._encoder(_columns(X))
+        return self._network.predict_without(design.values, np.isin(design.owner, left_out))
+
+    def _position(self, column: int | str) -> int:
+        names = list(getattr(self, "feature_names_in_", ()))
+        if column in names:
+            return names.index(column)
+        if isinstance(column, int | np.integer) and 0 <= column < self.n_features_in_:
+            return int(column)
+        raise InputError(
+            f"without holds {column!r}, which is neither a column's name nor a position from 0 to "
+            f"{self.n_features_in_ - 1}."
+        )
+
+
+class AugmentedRegressor(RegressorMixin, _AugmentedEstimator):
+    __doc__ = "Predicts a number, with any columns missing or left out.\n" + _SETTINGS
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._read(X, y, numeric=True)
+        return self._fit(X, y.astype(float)[:, None], "continuous")
+
+    def predict(self, X: Any, without: Sequence[int | str] = ()) -> Floats:
+        """The conditional mean given all columns but those in `without` (names or positions)."""
+        return self._means(X, without)[:, 0]
+
+
+class AugmentedClassifier(ClassifierMixin, _AugmentedEstimator):
+    __doc__ = "Predicts a class, with any columns missing or left out.\n" + _SETTINGS
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._read(X, y, numeric=False)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError("y has only one class, so there is nothing to predict.")
+        if len(self.classes_) == 2:
+            return self._fit(X, codes.astype(float)[:, None], "binary")
+        return self._fit(X, np.eye(len(self.classes_))[codes], "multiclass")
+
+    def predict_proba(self, X: Any, without: Sequence[int | str] = ()) -> Floats:
+        """Each class's probability given all columns but those in `without`."""
+        means = self._means(X, without)
+        if means.shape[1] == 1:
+            return np.column_stack([1 - means, means])
+        return means / means.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any, without: Sequence[int | str] = ()) -> Any:
+        """The most probable class."""
+        best = self.predict_proba(X, without).argmax(axis=1)
+        return self.classes_[best]
+
+
+def _columns(X: Floats) -> list[Column]:
+    return [Column(str(position), cells) for position, cells in enumerate(X.T)]

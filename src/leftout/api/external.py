@@ -1,0 +1,166 @@
+"""`from_predictions`: the same inference, for predictions that were made elsewhere."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from leftout.api.doubts import scarce_data
+from leftout.api.record import diagnostics_of
+from leftout.arrays import Floats
+from leftout.data.frames import as_series, require_same_index
+from leftout.data.outcome import outcome_warnings, read_outcome
+from leftout.data.phrases import quoted
+from leftout.data.sample import Outcome, Sample
+from leftout.data.sampling import read_clusters, read_weights, sampling_warnings
+from leftout.errors import InputError, ReliabilityWarning
+from leftout.estimand.contrast import Contrast
+from leftout.estimand.measures import measure_for
+from leftout.estimand.population import Population
+from leftout.inference.covariance import gather
+from leftout.inference.estimation import Question, assess
+from leftout.inference.predictions import Predictions
+from leftout.learners.task import targets_of
+from leftout.results.result import Result
+
+_FEWEST_ROWS = 20
+
+
+def from_predictions(
+    y: Any,
+    full: Any,
+    reduced: Mapping[str, Any],
+    *,
+    measure: str = "r2",
+    folds: Any = None,
+    weights: Any = None,
+    clusters: Any = None,
+) -> Result:
+    """Importance from out-of-fold predictions with and without each group.
+
+    Parameters
+    ----------
+    y : array of shape (rows,)
+    full : array of shape (rows,) or (rows, classes)
+        For two classes, the probability of the later one in sorted order. For more, one column
+        for each class in sorted order.
+    reduced : dict or frame
+        For each group's name, the predictions made without that group.
+    measure : {"r2", "mse", "deviance", "auc", "accuracy"}
+    folds : array of shape (rows,)
+        The fold of each row. The AUC is then computed within folds.
+    weights, clusters : array of shape (rows,)
+
+    Examples
+    --------
+    >>> x = np.linspace(-1, 1, 200)
+    >>> y = x + np.random.default_rng(0).normal(0, 0.5, 200)
+    >>> from_predictions(y, x, {"x": 0 * x}).table()["estimate"].round(1).tolist()
+    [0.6]
+    """
+    if not isinstance(reduced, Mapping | pd.DataFrame) or not len(reduced.keys()):
+        raise InputError("reduced must map each group's name to the predictions made without it.")
+    terms = tuple(str(name) for name in reduced)
+    if len(set(terms)) < len(terms):
+        raise InputError("The names in reduced are not distinct. Rename them.")
+    named = {"full": full} | {f"reduced[{name!r}]": reduced[name] for name in reduced}
+    require_same_index(y=y, folds=folds, weights=weights, clusters=clusters, **named)
+    by_class = np.ndim(full) == 2 and np.shape(full)[1] > 1
+    outcome = read_outcome(
+        y, str(getattr(y, "name", "") or "y"), "multiclass" if by_class else "auto"
+    )
+    chosen = measure_for(measure, outcome.type)
+    n_rows = len(outcome.values)
+    held_out = np.array(
+        [_read(values, name, outcome, not chosen.squared) for name, values in named.items()]
+    )
+    all_weights = np.ones(n_rows) if weights is None else read_weights(weights, n_rows)
+    used = np.flatnonzero(all_weights)
+    if len(used) < _FEWEST_ROWS or not np.ptp(outcome.values[used]):
+        raise InputError(
+            f"Intervals need at least {_FEWEST_ROWS} rows, and an outcome that varies."
+        )
+    codes = None if clusters is None else read_clusters(clusters, n_rows)
+    population = Population.of(targets_of(outcome), all_weights, codes).take(used)
+    fold_codes = None if folds is None else _read_folds(folds, n_rows)[used]
+
+    pairs = np.column_stack([np.zeros(len(terms), dtype=int), 1 + np.arange(len(terms))])
+    contrast = Contrast.of_pairs(pairs, len(held_out))
+    question = Question(
+        chosen, contrast, np.zeros(len(held_out), bool), np.ones(len(terms), int), len(terms)
+    )
+    assessment = assess(question, population, [Predictions(held_out[:, used], fold_codes)])
+    sample = Sample(
+        (),
+        Outcome(outcome.name, outcome.type, outcome.values[used], outcome.classes),
+        {},
+        clusters=population.clusters,
+        rows_dropped=n_rows - len(used),
+        warnings=(
+            *outcome_warnings(outcome),
+            *sampling_warnings(None if weights is None else all_weights[used], population.clusters),
+        ),
+        weights_name=None if weights is None else "weights",
+        clusters_name=None if clusters is None else "clusters",
+    )
+    doubts = list(scarce_data(sample, assessment))
+    if assessment.explained < -2 * assessment.explained_error:
+        order = f" Classes are taken in the order {quoted(outcome.classes)}." * bool(
+            outcome.classes
+        )
+        doubts.append(
+            "The full predictions are worse than a constant, so the intervals do not hold. Check "
+            f"that they are in the outcome's order of rows and its units.{order}"
+        )
+    settings = {
+        "kind": "conditional",
+        "folds": None if fold_codes is None else len(np.unique(fold_codes)),
+        "repeats": 1,
+        "seed": None,
+        "learner": "predictions",
+    }
+    diagnostics = diagnostics_of(sample, measure, assessment, settings, doubts)
+    for message in diagnostics.warnings:
+        warnings.warn(message, ReliabilityWarning, stacklevel=2)
+    return Result(gather(terms, (), contrast, [assessment]), diagnostics)
+
+
+def _read(values: Any, argument: str, outcome: Outcome, probabilities: bool) -> Floats:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{argument} must hold numbers: {error}.") from error
+    n_rows, n_classes = len(outcome.values), len(outcome.classes)
+    if array.shape == (n_rows, 2) and outcome.type == "binary":
+        array = array[:, 1]
+    shape = (n_rows, n_classes if outcome.type == "multiclass" else 1)
+    array = array[:, None] if array.ndim == 1 else array
+    if array.shape != shape:
+        raise InputError(
+            f"{argument} has shape {np.shape(values)}, but the outcome needs {shape[0]:,} rows "
+            f"and {'one column' if shape[1] == 1 else 'a column for each class'}."
+        )
+    if not np.isfinite(array).all():
+        raise InputError(
+            f"{argument} has missing or infinite values. Every row needs a prediction."
+        )
+    # A linear model may stray a little outside 0 to 1, and squared error does not mind.
+    zero_and_one = outcome.classes in (("0", "1"), ("False", "True"))
+    slack = 0.5 if zero_and_one and not probabilities else 1e-6
+    if n_classes and (array.min() < -slack or array.max() > 1 + slack or array.mean() > 1):
+        raise InputError(
+            f"The outcome has classes, so {argument} must hold probabilities from 0 to 1, "
+            f"not values from {array.min():.3g} to {array.max():.3g}."
+        )
+    return array
+
+
+def _read_folds(folds: Any, n_rows: int) -> np.ndarray:
+    if np.ndim(folds) != 1:
+        raise InputError("folds must give the fold of each row, not the number of folds.")
+    codes = pd.factorize(as_series(folds, "folds", n_rows))[0]
+    if codes.min() < 0:
+        raise InputError("folds has missing values. Every row needs a fold.")
+    return codes

@@ -1,0 +1,1 @@
+"""From files and frames to checked columns, an outcome and a sampling design."""

@@ -1,0 +1,162 @@
+"""Columns to standardised inputs. The outcome plays no part, so all folds share one encoding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+from scipy import special
+
+from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.limits import require_memory
+from leftout.data.sample import Column
+
+_SKEWED = 1.0
+_HEAVY_TAILED = 7.0
+_SCORES = np.linspace(-3, 3, 17)
+_ROWS_FOR_SHAPE = 50_000
+# Scaling a rare level to unit variance would make its few rows look like outliers.
+_SMALLEST_INDICATOR_SCALE = 0.25
+
+
+class Role(IntEnum):
+    """What an input says about its column."""
+
+    VALUE = 0
+    NORMAL_SCORE = 1
+    LEVEL = 2
+    NOT_MEASURED = 3
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Rows by inputs, in single precision, with NaN for a missing cell."""
+
+    values: Floats
+    owner: Integers
+    """The column that each input comes from."""
+    role: Integers
+    normal_range: Floats
+    """Each input's low and high end, in its own units; NaN where it has no range."""
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.values)
+
+    def only(self, inputs: Integers | Booleans) -> "Encoded":
+        """The design with some of its inputs."""
+        if inputs.dtype == bool and inputs.all():
+            return self
+        return Encoded(
+            self.values[:, inputs], self.owner[inputs], self.role[inputs], self.normal_range[inputs]
+        )
+
+    def blanked(self, mask: Booleans) -> "Encoded":
+        """The design with every trace of the masked columns set to zero."""
+        return replace(self, values=np.where(mask[self.owner], np.float32(0), self.values))
+
+    def completed(self, rows: Integers) -> Floats:
+        """The rows, with a missing cell at the middle of its normal range or else at the mean."""
+        return complete(self.values[rows], self.normal_range)
+
+
+def complete(values: Floats, normal_range: Floats) -> Floats:
+    return np.where(np.isnan(values), np.nan_to_num(normal_range.mean(axis=1)), values)
+
+
+@dataclass(frozen=True)
+class _Input:
+    owner: int
+    role: Role
+    level: int = 0
+    quantiles: tuple[Floats, Floats] | None = None
+    centre: float = 0.0
+    scale: float = 1.0
+
+    def __call__(self, cells: Floats) -> Floats:
+        if self.role == Role.NOT_MEASURED:
+            cells = np.isnan(cells)
+        elif self.role == Role.LEVEL:
+            cells = np.where(np.isnan(cells), np.nan, cells == self.level)
+        elif self.quantiles is not None:
+            cells = np.interp(cells, *self.quantiles)
+        return (np.asarray(cells, dtype=float) - self.centre) / self.scale
+
+    def standardised(self, cells: Floats) -> "_Input":
+        seen = self(cells)
+        seen = seen[~np.isnan(seen)]
+        if not len(seen):
+            return self
+        # Dividing by the largest cell first keeps the squares of very large numbers finite.
+        size = np.abs(seen).max() or 1.0
+        scale = (seen / size).std() * size if np.ptp(seen) else 1.0
+        if self.role in (Role.LEVEL, Role.NOT_MEASURED):
+            scale = max(scale, _SMALLEST_INDICATOR_SCALE)
+        return replace(self, centre=seen.mean(), scale=scale)
+
+
+class Encoder:
+    """Learns each column's inputs, and applies them to these or other rows."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._inputs = [
+            one.standardised(column.values)
+            for owner, column in enumerate(columns)
+            for one in _inputs_of(owner, column)
+        ]
+        ranges = [np.array(column.normal_range or (np.nan, np.nan)) for column in columns]
+        self._normal_range = np.array(
+            [
+                (np.nan, np.nan) if one.role == Role.NOT_MEASURED else one(ranges[one.owner])
+                for one in self._inputs
+            ],
+            dtype=np.float32,
+        )
+
+    def __call__(self, columns: Sequence[Column]) -> Encoded:
+        shape = (len(columns[0].values), len(self._inputs))
+        require_memory(4 * shape[0] * shape[1], "The encoded table")
+        values = np.empty(shape, dtype=np.float32)
+        for position, one in enumerate(self._inputs):
+            values[:, position] = one(columns[one.owner].values)
+        owner = np.array([one.owner for one in self._inputs])
+        role = np.array([one.role for one in self._inputs])
+        return Encoded(values, owner, role, self._normal_range)
+
+
+def encode(columns: Sequence[Column]) -> Encoded:
+    return Encoder(columns)(columns)
+
+
+def _inputs_of(owner: int, column: Column) -> list[_Input]:
+    missing = np.isnan(column.values)
+    if column.levels is None:
+        inputs = [_Input(owner, Role.VALUE)]
+        seen = column.values[~missing]
+        seen = seen[:: max(1, len(seen) // _ROWS_FOR_SHAPE)].astype(float)
+        if _is_lopsided(seen):
+            # An effect may be linear in the raw value or in something like its logarithm, and an
+            # outlier may be real or a slip. Offering both scales lets the fit decide.
+            inputs.append(_Input(owner, Role.NORMAL_SCORE, quantiles=_quantiles(seen)))
+    else:
+        first = int(len(column.levels) == 2)
+        inputs = [_Input(owner, Role.LEVEL, level) for level in range(first, len(column.levels))]
+    if missing.any() and column.normal_range is None:
+        inputs.append(_Input(owner, Role.NOT_MEASURED))
+    return inputs
+
+
+def _is_lopsided(cells: Floats) -> bool:
+    if len(np.unique(cells)) <= 5:
+        return False
+    scaled = cells / np.abs(cells).max()
+    z = (scaled - scaled.mean()) / scaled.std()
+    return bool(abs(np.mean(z * z * z)) > _SKEWED or np.mean(np.square(z * z)) > _HEAVY_TAILED)
+
+
+def _quantiles(cells: Floats) -> tuple[Floats, Floats]:
+    """Knots of the map from values to normal scores; tied values share their mean score."""
+    shares = special.ndtr(_SCORES)
+    knots, tie = np.unique(np.quantile(cells, shares, method="nearest"), return_inverse=True)
+    density = np.exp(-(_SCORES**2) / 2)
+    return knots, np.bincount(tie, _SCORES * density) / np.bincount(tie, density)

@@ -1,0 +1,100 @@
+"""Stata, SPSS and SAS files, with their value labels."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from leftout.cli.names import named_by, tidy_name
+from leftout.data.files import limits
+from leftout.data.files.cells import as_text, missing_codes, tidy_cells
+from leftout.data.files.table import Request, Table
+from leftout.errors import InputError
+
+_FORMATS = {
+    ".dta": ("Stata", "read_dta"),
+    ".sav": ("SPSS", "read_sav"),
+    ".zsav": ("SPSS", "read_sav"),
+    ".por": ("SPSS", "read_por"),
+    ".sas7bdat": ("SAS", "read_sas7bdat"),
+    ".xpt": ("SAS", "read_xport"),
+}
+
+Labels = dict[Any, str]
+
+
+def read_labelled(path: Path, request: Request) -> Table:
+    program, function = _FORMATS[path.suffix.lower()]
+    try:
+        import pyreadstat
+    except ImportError as error:
+        raise InputError(
+            f"Reading {program} files needs the stats extra: pip install pyreadstat"
+        ) from error
+    read = getattr(pyreadstat, function)
+    options = {} if request.encoding is None else {"encoding": request.encoding}
+    if options and function == "read_por":
+        raise InputError("--encoding does not apply to an SPSS portable file. Leave it out.")
+    limits.check_bytes(path.stat().st_size)
+    notes = [program]
+    try:
+        _, metadata = read(path, metadataonly=True, **options)
+        limits.check_shape(metadata.number_rows or 0, metadata.number_columns)
+        frame, metadata = read(path, **options)
+        label_sets = metadata.value_labels
+        if program == "SAS" and (catalog := _catalog_beside(path)):
+            label_sets = pyreadstat.read_sas7bcat(catalog, request.encoding)[1].value_labels
+            notes.append(f"formats from {catalog.name}")
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {path} as a {program} file: {error}. If its text is in an unusual "
+            "encoding, name that with --encoding."
+        ) from error
+    labels = {
+        name: label_sets[label_set]
+        for name, label_set in metadata.variable_to_label.items()
+        if label_set in label_sets
+    }
+    frame, labelled = _apply_labels(frame, labels, request)
+    if labelled:
+        notes.append(f"value labels on {labelled} column{'s' * (labelled > 1)}")
+    frame = frame.rename(columns=tidy_name).set_axis(range(1, len(frame) + 1), axis="index")
+    frame, cell_notes = tidy_cells(frame, request, request.decimal)
+    return Table(frame, (*notes, *cell_notes))
+
+
+def _catalog_beside(path: Path) -> Path | None:
+    """SAS keeps value labels in a file of their own."""
+    candidates = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
+    return next((file for file in candidates if file.is_file()), None)
+
+
+def _apply_labels(
+    frame: pd.DataFrame, labels: dict[str, Labels], request: Request
+) -> tuple[pd.DataFrame, int]:
+    """Turn labelled codes into factors, and count the columns that became one."""
+    as_codes = named_by([*request.numeric, *request.drop], frame.columns)
+    declared = named_by(request.categorical, frame.columns)
+    missing = {*request.missing, *missing_codes(request.missing, ".")}
+    factors, doubtful = 0, []
+    for name, label_of in labels.items():
+        absent = [code for code, label in label_of.items() if label.strip() in missing]
+        frame[name] = cells = frame[name].mask(frame[name].isin([*absent, *missing]))
+        codes = sorted(cells.dropna().unique())
+        with_label = [code for code in codes if code in label_of]
+        if name in as_codes or not with_label:
+            continue
+        if len(with_label) < len(codes) and name not in declared and cells.dtype.kind in "iuf":
+            example = with_label[-1]
+            doubtful.append(f"{name!r} ({as_text(example)} is {label_of[example]!r})")
+            continue
+        levels = {code: label_of.get(code, as_text(code)) for code in codes}
+        frame[name] = pd.Categorical(cells.map(levels), list(dict.fromkeys(levels.values())))
+        factors += 1
+    if doubtful:
+        raise InputError(
+            f"Only some values have labels in {', '.join(doubtful)}. If a label means missing, "
+            "give --na LABEL. Otherwise give --numeric COLUMN to use the codes as numbers, or "
+            "--categorical COLUMN to use them as levels."
+        )
+    return frame, factors

@@ -1,0 +1,117 @@
+"""Tables and single columns from any library, as pandas objects."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from leftout.data.limits import require_table_size
+from leftout.data.phrases import quoted
+from leftout.errors import InputError
+
+_TABLES = "X must be a pandas or polars frame, or a 2-D array"
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Return X with unique text column names, sharing its memory where that is possible.
+
+    The columns of an array are named x0, x1 and so on. X itself is never changed.
+    """
+    frame = _to_pandas(X)
+    require_table_size(*frame.shape)
+    names = pd.Index([str(name) for name in frame.columns])
+    if names.has_duplicates:
+        repeated = names[names.duplicated()].unique().tolist()
+        raise InputError(
+            f"The table has duplicate column names: {quoted(repeated)}. "
+            "Give each column a name of its own."
+        )
+    return frame.set_axis(names, axis="columns")
+
+
+def as_series(values: Any, argument: str, n_rows: int | None = None) -> pd.Series:
+    """Return one value per row, indexed by row numbers from 1 for use in messages."""
+    series = _to_series(values, argument)
+    if n_rows is not None and len(series) != n_rows:
+        raise InputError(
+            f"{argument} has length {len(series):,}, but there are {n_rows:,} rows. "
+            "Give one value for each row."
+        )
+    return series.set_axis(pd.RangeIndex(1, len(series) + 1))
+
+
+def require_same_index(**arguments: Any) -> None:
+    """Refuse pandas objects whose indexes differ, since either pairing of rows could be meant."""
+    indexes = [
+        (argument, value.index)
+        for argument, value in arguments.items()
+        if isinstance(value, pd.Series | pd.DataFrame)
+    ]
+    for argument, index in indexes[1:]:
+        first, reference = indexes[0]
+        if len(index) == len(reference) and not index.equals(reference):
+            raise InputError(
+                f"The index of {argument} differs from that of {first}, so their rows may not "
+                f"match. Pass {argument}.loc[{first}.index] to match rows by label, or "
+                f"{argument}.to_numpy() to match them by position."
+            )
+
+
+def _to_pandas(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if issparse(X):
+        raise InputError(f"{_TABLES}; sparse input is not supported. Pass X.toarray().")
+    table = nw.from_native(X, pass_through=True)
+    if isinstance(table, nw.LazyFrame):
+        raise InputError(f"{_TABLES}, not a lazy frame. Collect it first.")
+    if isinstance(table, nw.DataFrame):
+        require_table_size(*table.shape)
+        # Column by column, because polars needs pyarrow to convert a whole frame.
+        columns = {column.name: _from_narwhals(column) for column in table.iter_columns()}
+        return pd.DataFrame(columns, copy=False)
+    if isinstance(X, Mapping):
+        raise InputError(f"{_TABLES}, not a dict. Pass pandas.DataFrame(X).")
+    # As objects, a list keeps its numbers beside its text.
+    array = np.asanyarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    if array.dtype.names and array.ndim == 1:
+        return pd.DataFrame(array)
+    if array.ndim != 2:
+        found = f"one of shape {array.shape}" if array.ndim else f"a {type(X).__name__}"
+        hint = " Reshape your data: X.reshape(-1, 1) is one column." if array.ndim == 1 else ""
+        raise InputError(f"{_TABLES}, not {found}.{hint}")
+    require_table_size(*array.shape)
+    frame = pd.DataFrame(array, columns=[f"x{j}" for j in range(array.shape[1])], copy=False)
+    return frame.infer_objects()
+
+
+def _to_series(values: Any, argument: str) -> pd.Series:
+    if isinstance(values, pd.Series):
+        return values
+    if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
+        return pd.Series(values)
+    native = nw.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(native, nw.Series):
+        return _from_narwhals(native)
+    if isinstance(native, nw.DataFrame) and native.shape[1] == 1:
+        return as_frame(values).iloc[:, 0]
+    array = np.asanyarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = np.ravel(array)
+    if array.ndim != 1:
+        found = f"an array of shape {array.shape}" if array.ndim else f"a {type(values).__name__}"
+        raise InputError(f"{argument} must hold one value for each row, but it is {found}.")
+    return pd.Series(array, copy=False).infer_objects()
+
+
+def _from_narwhals(column: nw.Series[Any]) -> pd.Series:
+    name = column.name or None
+    if column.dtype.is_nested():
+        return pd.Series(column.to_list(), name=name, dtype=object)
+    series = pd.Series(column.to_numpy(), name=name, copy=False)
+    if isinstance(column.dtype, nw.Enum):
+        return series.astype(pd.CategoricalDtype(list(column.dtype.categories)))
+    return series.astype("category") if column.dtype == nw.Categorical else series

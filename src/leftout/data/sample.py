@@ -1,0 +1,72 @@
+"""A user's table and arguments, checked and turned into numbers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from leftout.arrays import Floats, Integers
+
+OutcomeType = Literal["continuous", "binary", "multiclass"]
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """How one column of the table was read.
+
+    `role` is "outcome", "numeric", "factor", "date", "weights", "clusters", "dropped" (by the
+    user) or "set aside" (an id, free text or a constant). `note` adds the detail in plain words.
+    """
+
+    name: str
+    role: str
+    missing: int = 0
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    """One feature. `values` holds numbers, or positions in `levels`; NaN is a missing cell."""
+
+    name: str
+    values: Floats
+    levels: tuple[str, ...] | None = None
+    normal_range: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`values` holds numbers, or positions in the sorted `classes`. None is missing."""
+
+    name: str
+    type: OutcomeType
+    values: Floats
+    classes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    """The subgroup of each row, as a position in `labels`; -1 is a row that is in none."""
+
+    name: str
+    codes: Integers
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Everything that an analysis needs from the user, with one entry per row in use."""
+
+    columns: tuple[Column, ...]
+    outcome: Outcome
+    groups: dict[str, tuple[int, ...]]
+    """Each group's positions in `columns`."""
+    weights: Floats | None = None
+    """Positive sampling weights with a mean of 1."""
+    clusters: Integers | None = None
+    """Codes from 0 up for the rows that belong together: the user's clusters and copied rows."""
+    subgroups: Subgroups | None = None
+    readings: tuple[ColumnReading, ...] = ()
+    rows_dropped: int = 0
+    warnings: tuple[str, ...] = ()
+    weights_name: str | None = None
+    clusters_name: str | None = None
+    """None where the user gave no clusters, even if copied rows are kept together."""

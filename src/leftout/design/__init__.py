@@ -1,1 +1,0 @@
-"""From a table to what a learner sees: roles, outcome, groups, masks and encoding."""

@@ -1,0 +1,1 @@
+"""What is estimated: groups, their masks, contrasts between masks, and measures."""

@@ -1,0 +1,104 @@
+"""The groups of columns whose importance is wanted."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from math import comb
+from numbers import Integral
+from typing import Any
+
+from leftout.data.limits import MAX_GROUPS, require_group_count
+from leftout.data.names import ColumnNames, as_list
+from leftout.errors import InputError
+
+
+def subsets(columns: Iterable[Any], max_size: int) -> dict[str, list[Any]]:
+    """Build every group of up to `max_size` columns, the smallest first.
+
+    Parameters
+    ----------
+    columns
+        Column names, or positions in an array.
+    max_size
+        The number of columns in the largest groups.
+
+    Returns
+    -------
+    dict
+        From a name such as ``"a+b"`` to its columns, for the `groups` of `importance`.
+
+    Examples
+    --------
+    >>> list(subsets(["a", "b", "c"], 2))
+    ['a', 'b', 'c', 'a+b', 'a+c', 'b+c']
+    """
+    members = as_list(columns)
+    if not members:
+        raise InputError("subsets needs at least one column.")
+    if isinstance(max_size, bool) or not isinstance(max_size, Integral) or max_size < 1:
+        raise InputError(f"max_size must be a whole number of at least 1, not {max_size!r}.")
+    sizes = range(1, min(max_size, len(members)) + 1)
+    count = 0
+    for size in sizes:
+        count += comb(len(members), size)
+        if count > MAX_GROUPS:
+            raise InputError(
+                f"{len(members):,} columns have {count:,} subsets up to size {size}; the limit is "
+                f"{MAX_GROUPS:,} groups. Use fewer columns or a smaller max_size."
+            )
+    return _by_unique_name(
+        ("+".join(map(str, subset)), list(subset))
+        for size in sizes
+        for subset in combinations(members, size)
+    )
+
+
+def read_groups(groups: Any, names: ColumnNames) -> dict[str, list[str]]:
+    """Return the columns of each group that the user gave, as a dict or as a list."""
+    if isinstance(groups, Mapping):
+        require_group_count(len(groups))
+        pairs = [
+            (str(name), names.find_all(keys, f"group {name!r}")) for name, keys in groups.items()
+        ]
+    else:
+        entries = as_list(groups)
+        require_group_count(len(entries))
+        members = [names.find_all(keys, "groups") for keys in entries]
+        pairs = [("+".join(columns), columns) for columns in members]
+    for number, (name, columns) in enumerate(pairs, start=1):
+        if not columns:
+            raise InputError(
+                f"Group {repr(name) if name else number} is empty. Give it a column, or remove it."
+            )
+        if not name.strip() and columns != [name]:
+            raise InputError(f"Group {number} has a blank name. Give it one.")
+    return _by_unique_name(pairs)
+
+
+def locate_groups(
+    groups: Mapping[str, list[str]], features: Sequence[str], *, each: bool
+) -> dict[str, tuple[int, ...]]:
+    """Return each group's positions in `features`, followed with `each` by every single one."""
+    position = {name: j for j, name in enumerate(features)}
+    located = {
+        name: tuple(sorted(position[column] for column in columns))
+        for name, columns in groups.items()
+    }
+    if each:
+        for name, j in position.items():
+            if located.setdefault(name, (j,)) != (j,):
+                raise InputError(
+                    f"Group {name!r} has the name of a column, which is also analysed by itself. "
+                    "Rename the group."
+                )
+    if not located:
+        raise InputError("groups is empty. Name a group, or omit it to analyse each column.")
+    return located
+
+
+def _by_unique_name(pairs: Iterable[tuple[str, list[Any]]]) -> dict[str, list[Any]]:
+    groups: dict[str, list[Any]] = {}
+    for name, columns in pairs:
+        if name in groups:
+            raise InputError(f"Duplicate group name {name!r}. List each group and column once.")
+        groups[name] = columns
+    return groups

@@ -1,0 +1,1 @@
+"""Regression on terms of the inputs, for learners and tests alike."""

@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from leftout import InputError
+from leftout.api.prepare import prepare
+from leftout.data.outcome import read_outcome
+
+
+@pytest.mark.parametrize(
+    ("cells", "declared", "kind", "classes", "values"),
+    [
+        ([10, 2], "auto", "binary", ("2", "10"), [1, 0]),
+        ([1.0, 0.0], "binary", "binary", ("0", "1"), [1, 0]),
+        ([True, False], "auto", "binary", ("False", "True"), [1, 0]),
+        ([True, False], "continuous", "continuous", (), [1, 0]),
+        (["yes", "no", "yes ", "YES"], "auto", "binary", ("no", "yes"), [1, 0, 1, 1]),
+        (["c", "a", "b"], "auto", "multiclass", ("a", "b", "c"), [2, 0, 1]),
+        ([3, 10, 2], "auto", "continuous", (), [3, 10, 2]),
+        (["3", "10", "2"], "auto", "continuous", (), [3, 10, 2]),
+        ([3, 10, 2], "multiclass", "multiclass", ("2", "3", "10"), [1, 2, 0]),
+    ],
+)
+def test_outcome_types(cells, declared, kind, classes, values):
+    outcome = read_outcome(cells * 2, "y", declared)
+    assert (outcome.type, outcome.classes, outcome.values.tolist()) == (kind, classes, values * 2)
+
+
+def test_classes_are_sorted_whatever_the_order_of_the_categories():
+    cells = pd.Categorical(["b", "a"] * 2, categories=["c", "b", "a"])
+    outcome = read_outcome(cells, "y")
+    assert (outcome.classes, outcome.values.tolist()) == (("a", "b"), [1, 0, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("cells", "declared", "message"),
+    [
+        ([1, 1, 1], "continuous", "constant"),
+        ([0, 0, 1], "auto", "only one row: '1'"),
+        ([0, 1, 2] * 2, "binary", "declared binary, but has 3"),
+        (["a", "b"] * 2, "continuous", "'a', 'b' in rows 1, 2"),
+        ([*range(30), "pending"], "auto", "'pending' in row 31"),
+        ([0, 1, np.inf], "multiclass", "infinite"),
+        ([0, 1, None, 2], "auto", "missing in row 3"),
+        (list(range(101)) * 2, "multiclass", "101 classes"),
+    ],
+)
+def test_bad_outcomes_are_refused(cells, declared, message):
+    with pytest.raises(InputError, match=message):
+        read_outcome(cells, "y", declared)
+
+
+def test_a_class_with_no_weight_is_gone(table):
+    study = prepare(table, ["a", "b", "c", "c"] * 50, weights=[1, 0, 1, 1] * 50)
+    assert (study.outcome.type, study.outcome.classes) == ("binary", ("a", "c"))
+    assert study.outcome.values[:3].tolist() == [0, 1, 1]
+
+
+def test_a_class_that_spells_missing_is_doubted(table):
+    assert "'?'" in prepare(table, ["yes", "no", "no", "?"] * 50).warnings[0]

@@ -1,0 +1,216 @@
+import datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from leftout import InputError
+from leftout.api.prepare import prepare
+
+pytestmark = pytest.mark.filterwarnings("error")
+NAN = np.nan
+
+
+def read(cells, name="x", dtype=None, n_rows=200, **arguments):
+    """Repeat the cells down a column, and return its reading, its values and the warnings."""
+    rng = np.random.default_rng(0)
+    cells = list(cells)
+    column = pd.Series([cells[i % len(cells)] for i in range(n_rows)], dtype=dtype)
+    table = pd.DataFrame({name: column, "other": rng.normal(size=n_rows)})
+    study = prepare(table, rng.normal(size=n_rows), **arguments)
+    return study.readings[0], study.columns[0], study.warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "note"),
+    [
+        ("x", range(1, 201), "row number"),
+        ("x", np.random.default_rng(0).permutation(260) + 1000, "row number"),
+        ("RecordID", np.random.default_rng(0).integers(10**9, size=200), "id"),
+        ("x", [f"P{i}" for i in range(200)], "id"),
+        ("x", [f"Seen on ward {i} by the nurse" for i in range(20)] + [None] * 180, "free text"),
+        ("x", [3.5], "constant"),
+        ("x", ["a", " A"], "constant"),
+        ("x", [NAN], "empty"),
+        ("x", [None, " "], "empty"),
+    ],
+)
+def test_useless_columns_are_set_aside_unless_named(name, cells, note):
+    reading, column, _ = read(cells, name)
+    assert (reading.role, column.name) == ("set aside", "other")
+    assert note in reading.note
+    assert read(cells, name, groups=[name])[1].name == name
+    assert read(cells, name, categorical=name)[0].role == "factor"
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role"),
+    [
+        ("lipid", range(40), "numeric"),
+        ("copy number", range(40), "numeric"),
+        ("income", np.random.default_rng(0).integers(10**6, size=200), "numeric"),
+        ("arm_id", [1, 2, 3], "factor"),
+        ("answer", [f"I agree with statement {i}" for i in range(7)], "factor"),
+        ("ticked", ["yes", None], "factor"),
+        ("band", ["0-9", "10-19", "20-29"], "factor"),
+        ("month", ["May", "June"], "factor"),
+    ],
+)
+def test_lookalikes_stay_features(name, cells, role):
+    reading, _, warnings = read(cells, name)
+    assert (reading.role, warnings) == (role, ())
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("patient_id", range(50)), ("who", [f"P{i}" for i in range(50)])]
+)
+def test_a_repeating_id_suggests_clusters_until_some_are_given(name, cells):
+    (warning,) = read(cells, name)[2]
+    assert "--clusters" in warning
+    assert not read(cells, name, clusters=np.arange(200) % 50)[2]
+
+
+@pytest.mark.parametrize(
+    ("cells", "dtype", "values"),
+    [
+        ([" 1.5", "2e3", "NA", "", "?"], None, [1.5, 2000, NAN, NAN, NAN]),
+        ([1, None, 3], "Int64", [1, NAN, 3]),
+        ([1.5, None, 3], "Float32", [1.5, NAN, 3]),
+        ([1.5, NAN, 3], "float16", [1.5, NAN, 3]),
+        ([1, None, 2.5, pd.NA], object, [1, NAN, 2.5, NAN]),
+        ([1, "2", 2.5], object, [1, 2, 2.5]),
+        ([Decimal("1.5"), None, Decimal(2)], object, [1.5, NAN, 2]),
+        ([0.0, 1.0], "Sparse[float]", [0, 1]),
+    ],
+)
+def test_numbers_in_any_form(cells, dtype, values):
+    reading, column, _ = read(cells, dtype=dtype)
+    assert (reading.role, column.levels) == ("numeric", None)
+    np.testing.assert_array_equal(column.values[: len(values)], values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "dtype", "levels", "values"),
+    [
+        (["Yes", "no", "yes ", "yes", None], None, ("no", "yes"), [1, 0, 1, 1, NAN]),
+        (["None", "Mild", ""], None, ("Mild", "None"), [1, 0, NAN]),
+        ([True, False], None, ("False", "True"), [1, 0]),
+        ([True, None, False], "boolean", ("False", "True"), [1, NAN, 0]),
+        ([True, None, False], object, ("False", "True"), [1, NAN, 0]),
+        ([10, 2], "category", ("2", "10"), [1, 0]),
+        (["hi", "lo"], pd.CategoricalDtype(["lo", "unused", "hi"]), ("lo", "hi"), [1, 0]),
+    ],
+)
+def test_factors_in_any_form(cells, dtype, levels, values):
+    _, column, _ = read(cells, dtype=dtype)
+    assert column.levels == levels
+    np.testing.assert_array_equal(column.values[: len(values)], values)
+
+
+def test_declared_roles_win():
+    assert read([10.0, 2.0, NAN], categorical="x")[1].levels == ("2", "10")
+    assert read([2, 1], dtype=">i4", categorical="x")[1].levels == ("1", "2")
+    assert read(range(200), numeric="x")[0].role == "numeric"
+    assert read([True, None, False], numeric="x")[1].values[[0, 2]].tolist() == [1, 0]
+    with pytest.raises(InputError, match="'low'"):
+        read(["low", "high"], numeric="x")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1", "2"] * 99 + ["<0.5", "pending"], "'x'.*'<0.5', 'pending' in rows 199, 200 .*--na"),
+        ([*map(str, range(30)), *["<LOD"] * 70], "'<LOD' in rows 31, 32"),
+        ([f"{i},5" for i in range(200)], "'0,5'"),
+        (["1", "inf"], "infinite values in rows 2, 4"),
+        (["2020-01-01"] * 199 + ["soon"], "dates, but has 'soon' in row 200"),
+        (["2020-01-01"] * 199 + ["2020-02-31"], "'2020-02-31' in row 200"),
+        (["01/02/2020", "03/04/2020"], "day or the month first"),
+        (["13/02/2020", "02/13/2020"], "day or the month first"),
+        ([[1], [2]], "nested"),
+        ([1j, 2], "complex"),
+        ([b"a", b"\xff"], "not UTF-8"),
+    ],
+)
+def test_unreadable_columns_are_refused(cells, message):
+    with pytest.raises(InputError, match=message):
+        read(cells)
+
+
+def test_a_few_numbers_with_a_common_word_are_a_factor_with_a_warning():
+    cells = ["1", "2", "3+"]
+    reading, _, (warning,) = read(cells)
+    assert reading.role == "factor"
+    assert "'3+'" in warning
+    assert not read(cells, categorical="x")[2]
+
+
+def test_rare_levels_are_pooled_apart_from_a_level_of_the_same_name():
+    reading, column, _ = read(["a", "b", "b"] + ["(other)"] * 97 + ["c"] * 100)
+    assert column.levels == ("(other)", "c", "((other))")
+    assert column.values[:4].tolist() == [2, 2, 2, 0]
+    assert "2 rare levels in 3 rows" in reading.note
+
+
+def test_too_many_levels_are_refused():
+    with pytest.raises(InputError, match="1,001 levels"):
+        read([f"L{i}" for i in range(1001)], n_rows=5005)
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (pd.to_datetime(["1970-01-02", None, "1970-01-04"]), [1, NAN, 3]),
+        (pd.to_datetime(["1970-01-02 06:00+06:00", "1970-01-03 18:00+06:00"]), [1, 2.5]),
+        ([datetime.date(1970, 1, 2), datetime.date(1969, 12, 31)], [1, -1]),
+        (pd.period_range("1970-01", periods=2, freq="M"), [0, 31]),
+        (pd.to_timedelta(["12h", "2D"]), [0.5, 2]),
+        (["1970-01-02T12:00:00Z", "1970-01-03", "NA"], [1.5, 2, NAN]),
+        (["1/13/1970 6:00 PM", "2/1/1970"], [12.75, 31]),
+        (["06:30", "6:00 PM"], [6.5, 18]),
+    ],
+)
+def test_dates_become_numbers(cells, values):
+    reading, column, warnings = read(cells)
+    assert (reading.role, warnings) == ("date", ())
+    np.testing.assert_allclose(column.values[: len(values)], values)
+
+
+@given(
+    st.lists(st.dates(datetime.date(1969, 1, 1), datetime.date(2068, 12, 31)), max_size=10),
+    st.sampled_from(
+        ["%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%d%b%Y", "%B %d, %Y", "%m/%d/%y", "%d-%b-%y"]
+    ),
+)
+def test_written_dates_are_read_back(dates, layout):
+    dates = [*dates, datetime.date(2001, 3, 25), datetime.date(2001, 4, 5)]
+    _, column, warnings = read([date.strftime(layout) for date in dates])
+    expected = [(date - datetime.date(1970, 1, 1)).days for date in dates]
+    assert column.values[: len(dates)].tolist() == expected
+    assert any("two-digit" in warning for warning in warnings) == ("%y" in layout)
+
+
+@pytest.mark.parametrize(
+    ("file", "outcome", "set_aside", "factors"),
+    [
+        ("heart/SAheart.data", "chd", "row.names", "famhist"),
+        ("support2.csv", "hospdead", "", "sex,dzgroup,dzclass,income,race,ca,dnr,sfdm2"),
+        (
+            "penguins_raw.csv",
+            "Species",
+            "Sample Number,Region,Stage,Individual ID,Comments",
+            "studyName,Island,Clutch Completion,Sex",
+        ),
+        ("real_estate.xlsx", "Y house price of unit area", "No", ""),
+    ],
+)
+def test_roles_in_real_tables(shared, file, outcome, set_aside, factors):
+    path = shared / "data" / file
+    table = pd.read_excel(path, engine="calamine") if path.suffix == ".xlsx" else pd.read_csv(path)
+    study = prepare(table, outcome)
+    for role, expected in [("set aside", set_aside), ("factor", factors)]:
+        assert ",".join(r.name for r in study.readings if r.role == role) == expected
+    assert study.clusters is None
