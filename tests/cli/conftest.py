@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 
 from leftout.cli.main import execute
-from leftout.data.files.formats import read_table
-from leftout.data.files.table import Request
 from leftout.inference.estimates import Estimates
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.result import Result
@@ -32,18 +30,6 @@ def leftout(capsys):
         return Ending(status, *capsys.readouterr())
 
     return run
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Save text or bytes as a file whose outcome is y, and read it."""
-
-    def save_and_read(content, name="table.csv", outcome="y", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, Request(outcome, **options))
-
-    return save_and_read
 
 
 @pytest.fixture

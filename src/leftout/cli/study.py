@@ -4,12 +4,12 @@ from pathlib import Path
 
 from leftout.api.prepare import prepare
 from leftout.cli.groups import read_groups_file, resolve_groups, resolve_ranges
-from leftout.cli.names import expand, split_list, tidy_name
 from leftout.cli.options import ColumnFlags, FileFlags
 from leftout.cli.overview import describe_table
 from leftout.cli.terminal import tell
 from leftout.data.files.formats import read_table
 from leftout.data.files.table import Request
+from leftout.data.patterns import expand, split_list, tidy_name
 from leftout.data.sample import Sample
 
 

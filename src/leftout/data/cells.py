@@ -8,8 +8,9 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_nu
 
 from leftout.arrays import Booleans, Floats
 from leftout.data.dates import parse_dates, read_dates
-from leftout.data.labels import Labels, as_levels, read_labels, read_levels, spells_missing
+from leftout.data.labels import Labels, as_levels, read_labels, read_levels
 from leftout.data.phrases import quoted, rows
+from leftout.data.spellings import spells_missing, to_numbers
 from leftout.errors import InputError
 
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
@@ -88,7 +89,7 @@ def _parse(labels: Labels, what: str) -> Numbers:
     if dates := parse_dates(written, what):
         values[is_written] = dates.values
         return Numbers(values, is_date=True, note=dates.note, doubt=dates.doubt)
-    values[is_written] = pd.to_numeric(written, errors="coerce").to_numpy(float, na_value=np.nan)
+    values[is_written] = to_numbers(written)
     return Numbers(values, note="numbers stored as text")
 
 

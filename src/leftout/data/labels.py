@@ -10,8 +10,6 @@ from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.phrases import counted
 from leftout.errors import InputError
 
-_MISSING_SPELLINGS = ("na", "n/a", "#n/a", ".", "?", "nan", "null", "<na>", "nat")
-
 
 @dataclass(frozen=True)
 class Labels:
@@ -90,11 +88,6 @@ def sort_labels(labels: Labels) -> Labels:
         keys = keys if numbers.hasnans else numbers
     order = keys.argsort()
     return labels.recode(np.argsort(order), labels.names[order])
-
-
-def spells_missing(names: pd.Index) -> Booleans:
-    """Mark the usual ways to write a missing cell. "None" is not one: it is often an answer."""
-    return np.asarray(names.str.lower().isin(_MISSING_SPELLINGS))
 
 
 def _has_own_order(series: pd.Series) -> bool:

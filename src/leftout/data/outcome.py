@@ -8,10 +8,11 @@ import pandas as pd
 from leftout.arrays import Booleans
 from leftout.data.cells import Numbers, read_cells, read_numbers
 from leftout.data.frames import as_series
-from leftout.data.labels import Labels, read_levels, sort_labels, spells_missing
+from leftout.data.labels import Labels, read_levels, sort_labels
 from leftout.data.limits import MAX_CLASSES
 from leftout.data.phrases import counted, quoted, rows
 from leftout.data.sample import Outcome
+from leftout.data.spellings import spells_missing
 from leftout.errors import InputError, require_choice
 
 _TYPES = ("auto", "continuous", "binary", "multiclass")

@@ -1,14 +1,20 @@
-"""Choose the reader from the file's name."""
+"""Choose the reader from the file's name, and type the cells that it finds."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+import pandas as pd
+
 from leftout.data.files.delimited import read_delimited
+from leftout.data.files.header import settle_unnamed
 from leftout.data.files.labelled import read_labelled
+from leftout.data.files.margins import trim_margins
 from leftout.data.files.parquet import read_parquet
 from leftout.data.files.table import Request, Table
 from leftout.data.files.text import STANDARD_INPUT
 from leftout.data.files.workbook import read_workbook
+from leftout.data.notation import Notation
+from leftout.data.patterns import named_by, tidy_name
 from leftout.errors import InputError
 
 Reader = Callable[[Path, Request], Table]
@@ -18,6 +24,8 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
     **dict.fromkeys([".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"], read_labelled),
 }
+# In these, people lay a table out by hand.
+_GRIDS = (read_delimited, read_workbook)
 
 
 def read_table(path: Path, request: Request) -> Table:
@@ -32,18 +40,33 @@ def read_table(path: Path, request: Request) -> Table:
         table = reader(path, request)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    if table.frame.empty:
+    frame, notes = _type_cells(table, request)
+    if reader in _GRIDS:
+        frame, row_notes = trim_margins(frame)
+        frame, name_notes = settle_unnamed(frame)
+        notes += row_notes + name_notes
+    if frame.empty:
         raise InputError(f"{path} has no rows of data.")
-    return table
+    return Table(frame, (*table.notes, *notes), table.decimal)
+
+
+def _type_cells(table: Table, request: Request) -> tuple[pd.DataFrame, list[str]]:
+    names = [tidy_name(name) for name in table.frame.columns]
+    verbatim = named_by([*request.categorical, *request.drop], names)
+    notation = Notation(request.missing, request.decimal, table.decimal)
+    columns, notes = {}, []
+    for position, (name, (_, cells)) in enumerate(zip(names, table.frame.items(), strict=True)):
+        columns[position], column_notes = notation.read(cells, name, verbatim=name in verbatim)
+        notes += column_notes
+    return pd.DataFrame(columns, copy=False).set_axis(names, axis="columns"), notes
 
 
 def _refuse_idle_options(path: Path, request: Request, reader: Reader) -> None:
-    grids = (read_delimited, read_workbook)
     for flag, given, readers in [
         ("--sheet", request.sheet is not None, (read_workbook,)),
         ("--encoding", request.encoding is not None, (read_delimited, read_labelled)),
-        ("--skip-rows", request.skip_rows > 0, grids),
-        ("--no-header", not request.header, grids),
+        ("--skip-rows", request.skip_rows > 0, _GRIDS),
+        ("--no-header", not request.header, _GRIDS),
     ]:
         if given and reader not in readers:
             raise InputError(f"{flag} does not apply to a file like {path.name}. Leave it out.")

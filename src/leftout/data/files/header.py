@@ -5,7 +5,8 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from leftout.cli.names import tidy_name
+from leftout.data.files.table import Request
+from leftout.data.patterns import tidy_name
 from leftout.errors import InputError
 
 HEAD_ROWS = 100
@@ -27,6 +28,19 @@ def find_header(rows: Sequence[Sequence[object]], outcome: str) -> int | None:
     return max(naming, key=lambda position: len(_words(rows[position])), default=None)
 
 
+def take_header(
+    rows: Sequence[Sequence[object]], numbers: Sequence[int], request: Request
+) -> tuple[list[str], int, list[str]]:
+    """The names, if there is a header; how many rows stand above the data; and notes."""
+    if not request.header:
+        return [], 0, []
+    position = find_header(rows, request.outcome)
+    if position is None:
+        raise outcome_not_found(rows, request.outcome)
+    notes = [f"header in row {numbers[position]}"] if numbers[position] > 1 else []
+    return [tidy_name(cell) for cell in rows[position]], position + 1, notes
+
+
 def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str) -> InputError:
     names = max(map(_words, rows[:HEAD_ROWS]), key=len, default=[])
     problem = f"No column is named {outcome!r}."
@@ -39,8 +53,31 @@ def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str) -> InputEr
     )
 
 
-def numbered_names(width: int) -> list[str]:
-    return [f"x{position}" for position in range(width)]
+def fit_header(
+    header: list[str], frame: pd.DataFrame, rows: Sequence[Sequence[str]], first_line: int
+) -> list[str]:
+    """One name for each column, and "" where it has none. `rows` are the first rows as written."""
+    width = frame.shape[1]
+    if not header:
+        return [f"x{position}" for position in range(width)]
+    if len(header) >= width and not any(header[width:]):
+        return header[:width]
+    is_written = any(cell.strip() for row in rows for cell in row[len(header) :])
+    if (
+        len(header) < width
+        and not is_written
+        and frame.iloc[:, len(header) :].isna().all(axis=None)
+    ):
+        return header + [""] * (width - len(header))
+    # R writes no name above its row names.
+    row_names = [row[0] for row in rows if len(row) == width and row[0].strip()]
+    if len(header) == width - 1 and len(set(row_names)) == len(row_names):
+        return ["", *header]
+    raise InputError(
+        f"The header has {len(header)} names, but the rows have {width} fields, from line "
+        f"{first_line} on. Give each column a name; a comma within a number or a text needs "
+        "quotation marks around the cell."
+    )
 
 
 def settle_unnamed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -5,10 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from leftout.cli.names import named_by, tidy_name
 from leftout.data.files import limits
-from leftout.data.files.cells import as_text, missing_codes, tidy_cells
 from leftout.data.files.table import Request, Table
+from leftout.data.notation import Notation
+from leftout.data.patterns import named_by
+from leftout.data.phrases import counted
+from leftout.data.spellings import as_text
 from leftout.errors import InputError
 
 _FORMATS = {
@@ -57,10 +59,8 @@ def read_labelled(path: Path, request: Request) -> Table:
     }
     frame, labelled = _apply_labels(frame, labels, request)
     if labelled:
-        notes.append(f"value labels on {labelled} column{'s' * (labelled > 1)}")
-    frame = frame.rename(columns=tidy_name).set_axis(range(1, len(frame) + 1), axis="index")
-    frame, cell_notes = tidy_cells(frame, request, request.decimal)
-    return Table(frame, (*notes, *cell_notes))
+        notes.append(f"value labels on {counted(labelled, 'column')}")
+    return Table(frame.set_axis(range(1, len(frame) + 1)), tuple(notes))
 
 
 def _catalog_beside(path: Path) -> Path | None:
@@ -75,7 +75,7 @@ def _apply_labels(
     """Turn labelled codes into factors, and count the columns that became one."""
     as_codes = named_by([*request.numeric, *request.drop], frame.columns)
     declared = named_by(request.categorical, frame.columns)
-    missing = {*request.missing, *missing_codes(request.missing, ".")}
+    missing = {*request.missing, *Notation(request.missing).missing_codes}
     factors, doubtful = 0, []
     for name, label_of in labels.items():
         absent = [code for code, label in label_of.items() if label.strip() in missing]
@@ -84,7 +84,9 @@ def _apply_labels(
         with_label = [code for code in codes if code in label_of]
         if name in as_codes or not with_label:
             continue
-        if len(with_label) < len(codes) and name not in declared and cells.dtype.kind in "iuf":
+        # The type of the column does not tell, since Stata's integers with a gap come as objects.
+        is_numeric = not isinstance(codes[0], str)
+        if len(with_label) < len(codes) and name not in declared and is_numeric:
             example = with_label[-1]
             doubtful.append(f"{name!r} ({as_text(example)} is {label_of[example]!r})")
             continue

@@ -1,5 +1,8 @@
 """Refuse a file that is too large, before its cells are held in memory."""
 
+import io
+from typing import IO
+
 import psutil
 
 from leftout.data.limits import require_memory, require_table_size
@@ -9,24 +12,25 @@ from leftout.errors import InputError
 _COPIES_OF_TEXT = 4
 # A float, and one copy of it while the frame is put together.
 _BYTES_PER_CELL = 16
+_CHUNK_BYTES = 2**24
 
 
-def most_bytes() -> int:
-    """The longest text that can be read in the memory that is free now."""
-    return int(psutil.virtual_memory().available) // _COPIES_OF_TEXT
-
-
-def check_bytes(size: int) -> None:
-    limit = most_bytes()
+def check_bytes(size: int, already_held: int = 0) -> None:
+    limit = (psutil.virtual_memory().available + already_held) // _COPIES_OF_TEXT
     if size > limit:
-        raise too_long(limit)
+        raise InputError(
+            f"The file's contents are over {limit / 1e6:,.0f} MB, which is all that can be read in "
+            "the memory that is free. Keep only the rows and columns that you need, or save it as "
+            "Parquet."
+        )
 
 
-def too_long(limit: int) -> InputError:
-    return InputError(
-        f"The file's contents are over {limit / 1e6:,.0f} MB, which is all that can be read in the "
-        "memory that is free. Keep only the rows and columns that you need, or save it as Parquet."
-    )
+def read_within_memory(stream: IO[bytes] | io.BufferedIOBase) -> bytes:
+    """Read a stream whose length is not known beforehand."""
+    data = io.BytesIO()
+    while data.write(stream.read(_CHUNK_BYTES)):
+        check_bytes(data.tell(), already_held=data.tell())
+    return data.getvalue()
 
 
 def check_shape(rows: int, columns: int) -> None:

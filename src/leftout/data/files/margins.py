@@ -1,23 +1,36 @@
-"""Name units above the data, and notes and totals below it, which would otherwise pass for data."""
+"""Rows that would pass for data: empty ones, units above it, and notes and totals below it."""
 
 import re
 
 import numpy as np
 import pandas as pd
 
-from leftout.data.files.numerals import is_numeral
+from leftout.data.phrases import counted
+from leftout.data.spellings import fitting_marks
 from leftout.errors import InputError
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median)\W*", re.IGNORECASE)
 
 
-def refuse_units_row(frame: pd.DataFrame) -> None:
+def trim_margins(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out the empty rows, and refuse the others that are no data."""
+    is_empty = frame.isna().all(axis="columns")
+    frame = frame[~is_empty] if is_empty.any() else frame
+    if len(frame) >= 3:
+        _refuse_units_row(frame)
+        _refuse_footer(frame)
+    return frame, empty_rows_note(int(is_empty.sum()))
+
+
+def empty_rows_note(count: int) -> list[str]:
+    return [f"{counted(count, 'empty row')} skipped"] if count else []
+
+
+def _refuse_units_row(frame: pd.DataFrame) -> None:
     """Refuse a first row that has no number, and words above two columns of numbers."""
-    if len(frame) < 3:
-        return
     first, below = frame.iloc[0], frame.iloc[1:]
     filled = np.flatnonzero(first.notna())
-    if not all(isinstance(cell, str) and not is_numeral(cell) for cell in first.iloc[filled]):
+    if not all(isinstance(cell, str) and not fitting_marks(cell) for cell in first.iloc[filled]):
         return
     units = [first.iloc[position] for position in filled if _is_numeric(below.iloc[:, position])]
     if len(units) >= 2:
@@ -27,15 +40,13 @@ def refuse_units_row(frame: pd.DataFrame) -> None:
         )
 
 
-def refuse_footer(frame: pd.DataFrame) -> None:
+def _refuse_footer(frame: pd.DataFrame) -> None:
     """Refuse a last row that is a note, or a summary of the rows above it."""
-    if len(frame) < 3:
-        return
     last, above = frame.iloc[-1], frame.iloc[:-1]
     filled = np.flatnonzero(last.notna())
     for position in filled:
         text = last.iloc[position]
-        if not isinstance(text, str) or is_numeral(text):
+        if not isinstance(text, str) or fitting_marks(text):
             continue
         column = above.iloc[:, position]
         is_note = len(filled) == 1 and frame.shape[1] > 2 and (" " in text or _is_numeric(column))
@@ -54,7 +65,7 @@ def footer_error(row: int, evidence: str) -> InputError:
 
 def _is_numeric(column: pd.Series) -> bool:
     sample = column.dropna().head(100).astype(str)
-    return len(sample) > 0 and all(map(is_numeral, sample))
+    return len(sample) > 0 and all(map(fitting_marks, sample))
 
 
 def _holds_totals(frame: pd.DataFrame) -> bool:

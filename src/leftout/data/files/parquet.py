@@ -4,9 +4,7 @@ from pathlib import Path
 
 import duckdb
 
-from leftout.cli.names import tidy_name
 from leftout.data.files import database, limits
-from leftout.data.files.cells import tidy_cells
 from leftout.data.files.table import Request, Table
 from leftout.errors import InputError
 
@@ -29,9 +27,7 @@ def read_parquet(path: Path, request: Request) -> Table:
             frame = relation.project(", ".join(columns)).df()
     except duckdb.Error as error:
         raise InputError(f"Cannot read {path} as Parquet: {str(error).splitlines()[0]}") from error
-    frame = frame.rename(columns=tidy_name).set_axis(range(1, len(frame) + 1), axis="index")
-    frame, notes = tidy_cells(frame, request, request.decimal)
-    return Table(frame, ("Parquet", *notes))
+    return Table(frame.set_axis(range(1, len(frame) + 1)), ("Parquet",))
 
 
 def _selection(name: str, kind: str) -> str:

@@ -1,4 +1,4 @@
-"""Count the fields of every row of delimited text.
+"""Check that every row of delimited text has as many fields as the others.
 
 pandas pads a short row with missing cells, which would shift its values to the wrong columns.
 """
@@ -6,29 +6,12 @@ pandas pads a short row with missing cells, which would shift its values to the 
 import csv
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from statistics import multimode
 
-import numpy as np
+import pandas as pd
 
-from leftout.arrays import Integers
-from leftout.data.files import limits
-from leftout.data.files.margins import footer_error
+from leftout.data.files.margins import empty_rows_note, footer_error
 from leftout.errors import InputError
-
-
-@dataclass(frozen=True)
-class Records:
-    """Rows of equal width, as UTF-8 from `data[start]` on, and the line where each begins."""
-
-    data: bytes
-    start: int
-    lines: Integers
-    width: int
-    blank_rows: int = 0
-    first_multiline: int | None = None
-    may_pad_quotes: bool = False
-    """Whether spaces may stand between a separator and a quotation mark."""
 
 
 def split_rows(text: str, separator: str, first_line: int) -> Iterator[tuple[range, list[str]]]:
@@ -40,76 +23,55 @@ def split_rows(text: str, separator: str, first_line: int) -> Iterator[tuple[ran
             yield range(start, first_line + reader.line_num), fields
             start = first_line + reader.line_num
     except csv.Error as error:
-        raise unclosed_quote(start) from error
+        raise _unclosed_quote(start) from error
 
 
-def unclosed_quote(line: int) -> InputError:
-    return InputError(f'Line {line} opens a quotation mark (") that is never closed. Mend it.')
+def is_even(frame: pd.DataFrame, body: bytes, separator: str) -> bool:
+    """Whether each line of `body` gave one full row of `frame`, without parsing it again.
+
+    pandas refuses a row that is too long, so a short one shows as a lack of separators.
+    """
+    between_fields = body.count(separator.encode())
+    if b'"' in body:
+        texts = frame.select_dtypes(exclude="number").astype(str)
+        between_fields -= sum(cells.str.cat().count(separator) for _, cells in texts.items())
+    return len(frame) == body.count(b"\n") and between_fields == frame.size - len(frame) > 0
 
 
-def even_records(data: bytes, separator: str, first_line: int, header_width: int | None) -> Records:
-    """The rows from `first_line` on, or an error that names those of an odd width."""
-    start = sum(map(len, islice(io.BytesIO(data), first_line - 1)))
-    # Most files can be proved even from their punctuation alone, ten times faster than by parsing.
-    others = bytes(set(range(256)) - set(f'{separator}\n"'.encode()))
-    skeleton = data.translate(None, others).split(b"\n", first_line - 1)[-1]
-    rows = skeleton.count(b"\n")
-    limits.check_shape(rows, header_width or 1)
-    if b'"' in skeleton and _quotes_open_fields(data, start, separator):
-        skeleton = _outside_quotes(skeleton)
-    first = skeleton[: skeleton.find(b"\n") + 1]
-    if len(first) > 1 and b'"' not in first and skeleton == first * rows:
-        return Records(data, start, np.arange(first_line, first_line + rows), len(first))
-    return _parse_records(data[start:].decode(), separator, first_line, header_width)
-
-
-def _outside_quotes(skeleton: bytes) -> bytes:
-    codes = np.frombuffer(skeleton, np.uint8)
-    quotes = codes == ord('"')
-    return codes[~(np.logical_xor.accumulate(quotes) | quotes)].tobytes()
-
-
-def _quotes_open_fields(data: bytes, start: int, separator: str) -> bool:
-    """Whether every other quote opens a field or doubles a quote, unlike the inches in 5'3"."""
-    codes = np.frombuffer(data, np.uint8, offset=start)
-    openings = np.flatnonzero(codes == ord('"'))[::2]
-    # Before the first byte comes the last, which is a line feed.
-    return bool(np.isin(codes[openings - 1], list(f'{separator}\n"'.encode())).all())
-
-
-def _parse_records(text: str, separator: str, first_line: int, header_width: int | None) -> Records:
-    starts, widths, blank, first_multiline = [], [], set(), None
-    # A quote that is still open at the end of the text swallows this added blank line.
-    for lines, fields in split_rows(text + "\n", separator, first_line):
-        is_blank = len(lines) == 1 and not any(map(str.strip, fields))
-        if is_blank:
-            blank.add(lines.start - first_line)
-            continue
-        starts.append(lines.start)
-        widths.append(len(fields))
-        if len(lines) > 1 and first_multiline is None:
-            first_multiline = lines.start
-    if not is_blank:
-        raise unclosed_quote(starts[-1])
-    if not starts:
+def even_rows(
+    body: bytes, separator: str, first_line: int, header: list[str]
+) -> tuple[bytes, list[int], list[str]]:
+    """The rows that are not empty, the line where each begins, and notes; or an error."""
+    widths, empty, multiline = {}, set(), []
+    # A quote that is still open at the end of the text swallows this added empty line.
+    for lines, fields in split_rows(body.decode() + "\n", separator, first_line):
+        if len(lines) == 1 and not any(map(str.strip, fields)):
+            empty.add(lines.start)
+        else:
+            widths[lines.start] = len(fields)
+        if len(lines) > 1 and not multiline:
+            multiline = [f"a quoted cell spans several lines from row {lines.start}"]
+    if lines.start not in empty:
+        raise _unclosed_quote(lines.start)
+    if not widths:
         raise InputError("The file has no rows of data.")
-    source = text.split("\n")
-    votes = np.bincount([*widths, header_width] if header_width else widths)
-    width = header_width if header_width and votes[header_width] == votes.max() else votes.argmax()
-    uneven = np.flatnonzero(np.array(widths) != width)
-    if len(uneven):
-        line = starts[uneven[0]]
-        start = source[line - first_line][:60]
-        if uneven[0] == len(widths) - len(uneven) and widths[uneven[0]] <= width / 2:
+    source = body.split(b"\n")
+    commonest = multimode(filter(None, [len(header), *widths.values()]))
+    width = len(header) if len(header) in commonest else min(commonest)
+    if uneven := [line for line, fields in widths.items() if fields != width]:
+        line, start = uneven[0], source[uneven[0] - first_line].decode()[:60]
+        if uneven == list(widths)[-len(uneven) :] and widths[line] <= width / 2:
             raise footer_error(line, f"begins {start!r}, and lacks the {width} fields of a row")
-        others = ", ".join(str(starts[row]) for row in uneven[1:6]) + ", ..." * (len(uneven) > 6)
+        others = ", ".join(map(str, uneven[1:6])) + ", ..." * (len(uneven) > 6)
         raise InputError(
-            f"Line {line} has {widths[uneven[0]]} fields where the table has {width}: {start!r}. "
+            f"Line {line} has {widths[line]} fields where the table has {width}: {start!r}. "
             + (f"Other uneven lines: {others}. " if others else "")
             + f"Every row needs a field for each column, and text that holds {separator!r} needs "
             "quotation marks around it."
         )
-    kept = "\n".join(line for number, line in enumerate(source) if number not in blank)
-    return Records(
-        kept.encode(), 0, np.array(starts), int(width), len(blank) - 1, first_multiline, '"' in kept
-    )
+    kept = b"\n".join(text for line, text in enumerate(source, first_line) if line not in empty)
+    return kept, list(widths), [*empty_rows_note(len(empty) - 1), *multiline]
+
+
+def _unclosed_quote(line: int) -> InputError:
+    return InputError(f'Line {line} opens a quotation mark (") that is never closed. Mend it.')

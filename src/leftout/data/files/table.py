@@ -1,11 +1,10 @@
 """What is asked of a reader, and what it gives back."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import pandas as pd
 
-DecimalMark = Literal[".", ","]
+from leftout.data.spellings import DecimalMark
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,10 @@ class Request:
 class Table:
     """`frame` is indexed by the row numbers that the user sees in an editor or a spreadsheet.
 
-    `notes` holds a phrase for each thing that the reader decided.
+    `notes` holds a phrase for each thing that the reader decided, and `decimal` is the mark that
+    the first rows suggest.
     """
 
     frame: pd.DataFrame
     notes: tuple[str, ...]
+    decimal: DecimalMark | None = None

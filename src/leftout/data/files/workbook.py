@@ -8,11 +8,16 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
-from leftout.cli.names import tidy_name
-from leftout.data.files import limits, numerals
-from leftout.data.files.grid import finish_grid
-from leftout.data.files.header import HEAD_ROWS, find_header, numbered_names, outcome_not_found
+from leftout.data.files import limits
+from leftout.data.files.header import (
+    HEAD_ROWS,
+    find_header,
+    fit_header,
+    outcome_not_found,
+    take_header,
+)
 from leftout.data.files.table import Request, Table
+from leftout.data.spellings import common_mark
 from leftout.errors import InputError
 
 
@@ -29,20 +34,12 @@ def read_workbook(path: Path, request: Request) -> Table:
         ) from error
     if not rows:
         raise InputError(f"Sheet {sheet!r} has no rows of data. Choose another with --sheet.")
-    notes, first_row = [note], request.skip_rows + 1
-    names = numbered_names(len(rows[0]))
-    if request.header:
-        position = find_header(rows, request.outcome)
-        if position is None:
-            raise outcome_not_found(rows, request.outcome)
-        if first_row + position > 1:
-            notes.append(f"header in row {first_row + position}")
-        names = [tidy_name(cell) for cell in rows[position]]
-        rows, first_row = rows[position + 1 :], first_row + position + 1
-    index = range(first_row, first_row + len(rows))
-    frame = pd.DataFrame(rows, columns=names, index=index, dtype=object)
-    decimal = request.decimal or numerals.common_mark(chain(*rows[:HEAD_ROWS]))
-    return finish_grid(frame, request, decimal, notes)
+    numbers = range(request.skip_rows + 1, request.skip_rows + 1 + len(rows))
+    header, n_above, header_notes = take_header(rows, numbers, request)
+    frame = pd.DataFrame(rows, index=numbers, dtype=object).iloc[n_above:]
+    frame.columns = fit_header(header, frame, [], numbers[0])
+    decimal = common_mark(chain(*rows[n_above : n_above + HEAD_ROWS]))
+    return Table(frame, (note, *header_notes), decimal)
 
 
 def _check_unpacked_size(path: Path) -> None:

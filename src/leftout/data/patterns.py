@@ -4,14 +4,13 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
+from leftout.data.spellings import as_text
 from leftout.errors import InputError
 
 
 def tidy_name(cell: object) -> str:
     """A name as it can be typed: one space for padding or a line break, and composed accents."""
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    return unicodedata.normalize("NFC", " ".join(str(cell).split()))
+    return unicodedata.normalize("NFC", " ".join(as_text(cell).split()))
 
 
 def split_list(entry: str, columns: Collection[str]) -> list[str]:

@@ -1,0 +1,69 @@
+"""Whether a cell spells a number or a missing value, in a file and in a frame alike."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from leftout.arrays import Booleans, Floats
+
+DecimalMark = Literal[".", ","]
+
+# "None" is left out on purpose: it is a level of columns such as "complications".
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".", "?")
+
+_SPACERS = "' \u00a0\u202f"
+
+
+def _numeral(decimal: str, grouping: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?P<mark>[{grouping}{_SPACERS}])\d{{3}}(?:(?P=mark)\d{{3}})*"
+    digits = rf"(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return re.compile(rf"[-+\u2212]?(?:{digits})(?:[eE][-+]?\d+)?")
+
+
+_NUMERALS: dict[DecimalMark, re.Pattern[str]] = {".": _numeral(".", ","), ",": _numeral(",", ".")}
+_TO_PLAIN = {
+    ".": str.maketrans("\u2212", "-", "," + _SPACERS),
+    ",": str.maketrans("\u2212,", "-.", "." + _SPACERS),
+}
+
+
+def spells_missing(names: pd.Index) -> Booleans:
+    """Mark the ways to write a missing cell. Among numbers or dates, their case is no matter."""
+    return np.asarray(names.str.lower().isin(["nat", *map(str.lower, MISSING)]))
+
+
+def to_numbers(cells: Iterable[object], decimal: DecimalMark | None = None) -> Floats:
+    """The number in each cell, or NaN. Without a decimal mark, only forms like -1250.5 count."""
+    if decimal:
+        cells = (_as_plain(cell, decimal) for cell in cells)
+    return pd.to_numeric(np.fromiter(cells, object), errors="coerce").astype(float)
+
+
+def fitting_marks(cell: object) -> list[DecimalMark]:
+    """The decimal marks with which a cell is a number: none for a word, and both for 12."""
+    if isinstance(cell, str):
+        return [mark for mark, form in _NUMERALS.items() if form.fullmatch(cell.strip())]
+    is_number = isinstance(cell, int | float | Decimal) and not isinstance(cell, bool)
+    return list(_NUMERALS) if is_number else []
+
+
+def common_mark(cells: Iterable[object]) -> DecimalMark | None:
+    """The decimal mark that most cells need to be a number, as 12,5 needs the comma."""
+    votes = Counter(marks[0] for marks in map(fitting_marks, cells) if len(marks) == 1)
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def as_text(cell: object) -> str:
+    """A cell as a spreadsheet shows it, where 3.0 is 3."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+
+def _as_plain(cell: object, decimal: DecimalMark) -> object:
+    if isinstance(cell, str):
+        return cell.translate(_TO_PLAIN[decimal]) if _NUMERALS[decimal].fullmatch(cell) else None
+    return cell if fitting_marks(cell) else None
