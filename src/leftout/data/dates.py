@@ -1,12 +1,11 @@
 """Dates, durations and times of day as numbers."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
 from leftout.arrays import Floats
 from leftout.data.phrases import DROP
+from leftout.data.spellings import Numbers
 from leftout.errors import InputError
 
 _DAY = pd.Timedelta(days=1)
@@ -23,37 +22,33 @@ _YEAR_LAST = rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}{_TIME}"
 _ANY = "|".join((_UNAMBIGUOUS, _YEAR_LAST, _SHORT_YEAR, _CLOCK))
 
 
-class Dates(NamedTuple):
-    """Numbers for dates, with NaN for what is not one, and how they were read."""
-
-    values: Floats
-    note: str
-    doubt: str = ""
+def _dates(values: Floats, note: str = _SINCE_1970, doubt: str = "") -> Numbers:
+    return Numbers(values, is_date=True, note=note, doubt=doubt)
 
 
-def read_dates(series: pd.Series) -> Dates | None:
+def read_dates(series: pd.Series) -> Numbers | None:
     """Read a column whose type is a date, period or duration; None for any other."""
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     if series.dtype.kind == "M":
-        return Dates(_days(pd.to_datetime(series, utc=True)), _SINCE_1970)
+        return _dates(_days(pd.to_datetime(series, utc=True)))
     if series.dtype.kind == "m":
-        return Dates((series / _DAY).to_numpy(float, na_value=np.nan), "a duration in days")
+        return _dates((series / _DAY).to_numpy(float, na_value=np.nan), "a duration in days")
     return None
 
 
-def parse_dates(texts: pd.Index, what: str) -> Dates | None:
+def parse_dates(texts: pd.Index, what: str) -> Numbers | None:
     """Read distinct texts as dates or times of day; None unless most of them look like one."""
     sample = texts[:: max(1, len(texts) // 200)]
     if _matches(sample, _ANY).sum() * 2 < max(1, len(sample)):
         return None
     if (clock := _matches(texts, _CLOCK)).mean() >= 0.5:
         hours = _parse(("1970-01-01 " + texts).where(clock)) * 24
-        return Dates(hours, "hours since midnight")
+        return _dates(hours, "hours since midnight")
     short = _matches(texts, _SHORT_YEAR)
     dated = texts.where(_matches(texts, _ANY) & ~clock)
     if not (short.any() or _matches(texts, _YEAR_LAST).any()):
-        return Dates(_parse(dated), _SINCE_1970)
+        return _dates(_parse(dated))
 
     doubt = ""
     if short.any():
@@ -66,7 +61,7 @@ def parse_dates(texts: pd.Index, what: str) -> Dates | None:
     day_first = _parse(dated.str.replace(parts, r"\3-\2-\1", regex=True))
     month_first = _parse(dated.str.replace(parts, r"\3-\1-\2", regex=True))
     if np.array_equal(day_first, month_first, equal_nan=True):
-        return Dates(day_first, _SINCE_1970, doubt)
+        return _dates(day_first, _SINCE_1970, doubt)
     lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
     if lead == 0:
         example = texts[np.nan_to_num(day_first) != np.nan_to_num(month_first)][0]
@@ -75,7 +70,7 @@ def parse_dates(texts: pd.Index, what: str) -> Dates | None:
             f"Write them as YYYY-MM-DD (or convert them with pandas.to_datetime), or {DROP}."
         )
     values, order = (day_first, "day") if lead > 0 else (month_first, "month")
-    return Dates(values, f"{_SINCE_1970}, written with the {order} first", doubt)
+    return _dates(values, f"{_SINCE_1970}, written with the {order} first", doubt)
 
 
 def _matches(texts: pd.Index, pattern: str) -> np.ndarray:

@@ -19,7 +19,6 @@ from leftout.errors import InputError
 
 _DTYPES = {
     **dict.fromkeys(["empty", "integer", "floating", "mixed-integer-float", "decimal"], "float"),
-    **dict.fromkeys(["date", "datetime"], "datetime64[us]"),
     "timedelta": "timedelta64[us]",
     "boolean": "boolean",
 }
@@ -61,6 +60,8 @@ class Notation:
             None if type(value) is not bool and value in self.missing_codes else value
             for value in values
         ]
+        if cells.dtype != object and kept[:-1] == distinct.tolist():
+            return cells, notes
         return _typed(kept).take(positions).set_axis(cells.index), notes
 
     def _unpadded(self, cell: object) -> object:
@@ -98,6 +99,9 @@ class Notation:
 
 
 def _typed(values: list[object]) -> pd.Series:
-    if dtype := _DTYPES.get(pd.api.types.infer_dtype(values, skipna=True)):
-        return pd.Series(values, dtype=dtype)
+    kind = pd.api.types.infer_dtype(values, skipna=True)
+    if kind in _DTYPES:
+        return pd.Series(values, dtype=_DTYPES[kind])
+    if kind in ("date", "datetime"):
+        return pd.Series(pd.to_datetime(values))
     return pd.Series([None if value is None else as_text(value) for value in values], dtype="str")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
@@ -32,6 +33,16 @@ _TO_PLAIN = {
 }
 
 
+@dataclass(frozen=True)
+class Numbers:
+    """The numbers that cells stand for, with NaN where there is none, and how they were read."""
+
+    values: Floats
+    is_date: bool = False
+    note: str = ""
+    doubt: str = ""
+
+
 def spells_missing(names: pd.Index) -> Booleans:
     """Mark the ways to write a missing cell. Among numbers or dates, their case is no matter."""
     return np.asarray(names.str.lower().isin(["nat", *map(str.lower, MISSING)]))
@@ -40,7 +51,7 @@ def spells_missing(names: pd.Index) -> Booleans:
 def to_numbers(cells: Iterable[object], decimal: DecimalMark | None = None) -> Floats:
     """The number in each cell, or NaN. Without a decimal mark, only forms like -1250.5 count."""
     if decimal:
-        cells = (_as_plain(cell, decimal) for cell in cells)
+        cells = (_as_number(cell, decimal) for cell in cells)
     return pd.to_numeric(np.fromiter(cells, object), errors="coerce").astype(float)
 
 
@@ -63,7 +74,12 @@ def as_text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _as_plain(cell: object, decimal: DecimalMark) -> object:
+def _as_number(cell: object, decimal: DecimalMark) -> object:
     if isinstance(cell, str):
-        return cell.translate(_TO_PLAIN[decimal]) if _NUMERALS[decimal].fullmatch(cell) else None
+        # Unlike pandas, float knows the digits of other scripts.
+        return (
+            float(cell.translate(_TO_PLAIN[decimal]))
+            if _NUMERALS[decimal].fullmatch(cell)
+            else None
+        )
     return cell if fitting_marks(cell) else None

@@ -11,8 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from leftout import InputError
+from leftout.data.cells import read_cells
 from leftout.data.files.formats import read_table
 from leftout.data.files.table import Request
+from leftout.data.spellings import MISSING
 
 CLEAN = "dose,site,y\n1.5,Orléans,0\n2.25,None,1\n,Orléans,1\n1250.5,Zürich,0\n"
 EXPECTED = {
@@ -220,3 +222,19 @@ def test_a_sparse_last_column_under_a_short_header_is_no_trailing_separator(read
 @pytest.mark.parametrize("end", ["\r", "\r\n"])
 def test_an_empty_first_cell_stays_in_its_column(read, end):
     assert cells(read(end.join(["a,y", ",0", "5,1", ""]))) == {"a": [None, 5], "y": [0, 1]}
+
+
+def test_digits_of_another_script_are_numbers(read):
+    assert cells(read("a,y\n\uff11\uff12,0\n3,1\n"))["a"] == [12, 3]
+
+
+def test_a_short_row_is_not_hidden_by_a_separator_in_quotes(read):
+    with pytest.raises(InputError, match="Line 3 has 2 fields"):
+        read(lines("a,b,y", "1,x,0", '2,"x,z"', "3,x,1"))
+
+
+@pytest.mark.parametrize("missing", MISSING)
+def test_a_file_and_a_frame_agree_on_numbers_and_missing_values(read, missing):
+    texts = [" 1.5", "-2e3", "+.25", "007", "0.1234567", f"{missing} "]
+    from_file = read(lines("a,y", *(f"{text},0" for text in texts))).frame["a"]
+    np.testing.assert_array_equal(from_file, read_cells(pd.Series(texts), "a", "drop it").values)

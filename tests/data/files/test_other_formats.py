@@ -165,3 +165,17 @@ def test_a_file_past_the_memory_at_hand_is_refused(read, monkeypatch):
     ]:
         with pytest.raises(InputError, match="memory"):
             attempt()
+
+
+def test_a_workbook_duration_stays_a_duration():
+    waits = [datetime.timedelta(hours=30), datetime.timedelta(minutes=5)]
+    book = save_workbook(data=[["wait", "y"], *zip(waits, [0, 1], strict=True)])
+    assert cells(book)["wait"] == waits
+
+
+def test_stata_integers_with_a_gap_and_one_labelled_code_need_a_decision():
+    ages = pd.Series([30, None, 999], dtype=object)
+    labels = {"age": {999: "Unknown"}}
+    pyreadstat.write_dta(SURVEY.assign(age=ages), "s.dta", variable_value_labels=labels)
+    with pytest.raises(InputError, match=r"'age' \(999 is 'Unknown'\)"):
+        cells("s.dta")

@@ -4,22 +4,20 @@ import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import duckdb
 import pandas as pd
 
 from leftout.data.files import database, limits
-from leftout.data.files.header import HEAD_ROWS, fit_header, take_header
-from leftout.data.files.records import even_rows, is_even, split_rows
+from leftout.data.files.header import HEAD_ROWS, numbered_names, take_header
+from leftout.data.files.records import Records, even_records, split_rows
 from leftout.data.files.table import Request, Table
 from leftout.data.files.text import read_text
 from leftout.data.patterns import named_by, tidy_name
-from leftout.data.spellings import MISSING, common_mark, fitting_marks
+from leftout.data.spellings import MISSING, DecimalMark, common_mark, fitting_marks
 from leftout.errors import InputError
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
@@ -40,31 +38,19 @@ def read_delimited(path: Path, request: Request) -> Table:
     if header:
         first_line, rows = spans[n_above - 1].stop, rows[n_above:]
     body = text.utf8.split(b"\n", first_line - 1)[-1]
-    limits.check_shape(body.count(b"\n"), len(header or max(rows, key=len)))
-
-    decimal = request.decimal or common_mark(islice(chain(*rows), _SAMPLED_CELLS))
-    # Skipping spaces is slower, and needed only to see a quotation mark behind padding.
-    options = {"sep": separator, "decimal": decimal or ".", "skipinitialspace": b' "' in body}
-    try:
-        # pandas uses all cores on a file, but only one on bytes in memory.
-        file = text.file if header and first_line == 2 else None
-        frame = _parse(file or body, skiprows=1 if file else 0, **options)
-    except (pd.errors.ParserError, pd.errors.EmptyDataError):
-        frame = pd.DataFrame()
-    numbers: Sequence[int] = range(first_line, first_line + len(frame))
-    row_notes: list[str] = []
-    if not is_even(frame, body, separator):
-        body, numbers, row_notes = even_rows(body, separator, first_line, header)
-        frame = _parse(body, **options)
-    names = fit_header(header, frame, rows, numbers[0])
-    if decimal is None and separator == ";":
-        _refuse_points(rows)
-    if as_text := _needed_as_text(frame, names, request):
-        frame[as_text] = _parse(body, usecols=as_text, dtype="str", **options)
-
+    limits.check_shape(body.count(b"\n"), len(header))
+    records = even_records(body, separator, first_line, header)
+    limits.check_shape(len(records.lines), records.width)
+    names = (
+        _fit_header(header, records, rows, separator) if header else numbered_names(records.width)
+    )
+    decimal = request.decimal or _decimal_mark(rows, separator)
+    # pandas uses all cores on a file, but only one on bytes in memory.
+    file = text.file if records.body is body and header and first_line == 2 else None
+    frame = _parse_cells(records.body, file, separator, decimal, names, request)
     notes = [f"{text.encoding} text separated by {_SEPARATORS[separator]}", *header_notes]
-    notes += ["decimal commas"] * (decimal == ",") + row_notes
-    return Table(frame.set_axis(names, axis="columns").set_axis(numbers), tuple(notes), decimal)
+    notes += ["decimal commas"] * (decimal == ",")
+    return Table(frame.set_axis(records.lines), (*notes, *records.notes), decimal)
 
 
 def _sniff_separator(head: list[str], request: Request) -> str:
@@ -108,39 +94,77 @@ def _likely_header(lines: list[str], outcome: str) -> int:
     )
 
 
-def _parse(source: Path | bytes, **options: Any) -> pd.DataFrame:
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+def _fit_header(
+    header: list[str], records: Records, rows: tuple[list[str], ...], separator: str
+) -> list[str]:
+    """One name for each field, with "" for a column that has none."""
+    spare = records.width - len(header)
+    if spare <= 0 and not any(header[records.width :]):
+        return header[: records.width]
+    empty_end = f'(?:{re.escape(separator)} *(?:"")?){{{spare}}}\n'.encode()
+    if spare > 0 and len(re.findall(empty_end, records.body)) >= len(records.lines):
+        return [*header, *[""] * spare]
+    # R writes no name above its row names.
+    row_names = [row[0] for row in rows if len(row) == records.width and row[0].strip()]
+    if spare == 1 and len(set(row_names)) == len(row_names):
+        return ["", *header]
+    raise InputError(
+        f"The header has {len(header)} names, but the rows have {records.width} fields, from line "
+        f"{records.lines[0]} on. Give each column a name; a comma within a number or a text needs "
+        "quotation marks around the cell."
+    )
+
+
+def _decimal_mark(rows: tuple[list[str], ...], separator: str) -> DecimalMark | None:
+    cells = list(islice(chain(*rows), _SAMPLED_CELLS))
+    mark = common_mark(cells)
+    doubtful = (cell.strip() for cell in cells if "." in cell and fitting_marks(cell))
+    # Semicolons come from the countries where 1.234 is more than a thousand.
+    if mark is None and separator == ";" and (cell := next(doubtful, None)):
+        raise InputError(
+            f"The file holds {cell}, where the point may mark decimals or thousands. "
+            "Give --decimal . for decimals or --decimal , for thousands."
+        )
+    return mark
+
+
+def _parse_cells(
+    body: bytes,
+    file: Path | None,
+    separator: str,
+    decimal: DecimalMark | None,
+    names: list[str],
+    request: Request,
+) -> pd.DataFrame:
+    """Parse the body, or the file that holds just that below one line of header."""
+
+    def parse(as_text: list[int], only: list[int] | None = None) -> pd.DataFrame:
         return pd.read_csv(
-            source.resolve() if isinstance(source, Path) else io.BytesIO(source),
+            file.resolve() if file else io.BytesIO(body),
+            skiprows=1 if file else 0,
             compression=None,
+            sep=separator,
             header=None,
+            usecols=only,
+            dtype=dict.fromkeys(as_text, "str"),
+            decimal=decimal or ".",
+            # Slower, and needed only to see a quotation mark behind padding.
+            skipinitialspace=b'"' in body and b' "' in body,
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=MISSING,
-            **options,
         )
 
-
-def _needed_as_text(frame: pd.DataFrame, names: list[str], request: Request) -> list[int]:
-    """The columns whose spelling pandas has lost.
-
-    As numbers, the codes 250.1 and 250.10 would be one level. And pandas types each block of
-    rows on its own, so a long column can end up part text.
-    """
+    # As numbers, the codes 250.1 and 250.10 would be one level.
     declared = named_by(request.categorical, names)
-    return [
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        frame = parse([position for position, name in enumerate(names) if name in declared])
+    # pandas types each block of rows on its own, so a long column can end up part text.
+    mixed = [
         position
         for position, cells in frame.items()
-        if (names[position] in declared and cells.dtype != "str")
-        or (cells.dtype == object and pd.api.types.infer_dtype(cells) != "boolean")
+        if cells.dtype == object and pd.api.types.infer_dtype(cells) != "boolean"
     ]
-
-
-def _refuse_points(rows: Sequence[list[str]]) -> None:
-    """Semicolons come from the countries where 1.234 is more than a thousand."""
-    for cell in islice(chain(*rows), _SAMPLED_CELLS):
-        if "." in cell and fitting_marks(cell):
-            raise InputError(
-                f"The file holds {cell.strip()}, where the point may mark decimals or thousands. "
-                "Give --decimal . for decimals or --decimal , for thousands."
-            )
+    if mixed:
+        frame[mixed] = parse(mixed, only=mixed)
+    return frame.set_axis(names, axis="columns")

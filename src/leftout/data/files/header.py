@@ -53,31 +53,8 @@ def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str) -> InputEr
     )
 
 
-def fit_header(
-    header: list[str], frame: pd.DataFrame, rows: Sequence[Sequence[str]], first_line: int
-) -> list[str]:
-    """One name for each column, and "" where it has none. `rows` are the first rows as written."""
-    width = frame.shape[1]
-    if not header:
-        return [f"x{position}" for position in range(width)]
-    if len(header) >= width and not any(header[width:]):
-        return header[:width]
-    is_written = any(cell.strip() for row in rows for cell in row[len(header) :])
-    if (
-        len(header) < width
-        and not is_written
-        and frame.iloc[:, len(header) :].isna().all(axis=None)
-    ):
-        return header + [""] * (width - len(header))
-    # R writes no name above its row names.
-    row_names = [row[0] for row in rows if len(row) == width and row[0].strip()]
-    if len(header) == width - 1 and len(set(row_names)) == len(row_names):
-        return ["", *header]
-    raise InputError(
-        f"The header has {len(header)} names, but the rows have {width} fields, from line "
-        f"{first_line} on. Give each column a name; a comma within a number or a text needs "
-        "quotation marks around the cell."
-    )
+def numbered_names(width: int) -> list[str]:
+    return [f"x{position}" for position in range(width)]
 
 
 def settle_unnamed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

@@ -14,12 +14,13 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median)\W*", re.IGNOR
 
 def trim_margins(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Leave out the empty rows, and refuse the others that are no data."""
-    is_empty = frame.isna().all(axis="columns")
-    frame = frame[~is_empty] if is_empty.any() else frame
+    suspects = frame[frame.iloc[:, 0].isna()]
+    empty = suspects.index[suspects.isna().all(axis="columns")]
+    frame = frame.drop(empty) if len(empty) else frame
     if len(frame) >= 3:
         _refuse_units_row(frame)
         _refuse_footer(frame)
-    return frame, empty_rows_note(int(is_empty.sum()))
+    return frame, empty_rows_note(len(empty))
 
 
 def empty_rows_note(count: int) -> list[str]:

@@ -5,13 +5,24 @@ pandas pads a short row with missing cells, which would shift its values to the 
 
 import csv
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from statistics import multimode
+from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
 
 from leftout.data.files.margins import empty_rows_note, footer_error
 from leftout.errors import InputError
+
+
+class Records(NamedTuple):
+    """Rows of equal width, as UTF-8, and the line of the file where each begins."""
+
+    body: bytes
+    lines: Sequence[int]
+    width: int
+    notes: Sequence[str] = ()
 
 
 def split_rows(text: str, separator: str, first_line: int) -> Iterator[tuple[range, list[str]]]:
@@ -26,23 +37,29 @@ def split_rows(text: str, separator: str, first_line: int) -> Iterator[tuple[ran
         raise _unclosed_quote(start) from error
 
 
-def is_even(frame: pd.DataFrame, body: bytes, separator: str) -> bool:
-    """Whether each line of `body` gave one full row of `frame`, without parsing it again.
+def even_records(body: bytes, separator: str, first_line: int, header: list[str]) -> Records:
+    """The rows that are not empty, or an error that names those of an odd width."""
+    # Most files can be proved even from their punctuation alone, ten times faster than by parsing.
+    others = bytes(set(range(256)) - set(f'{separator}\n"'.encode()))
+    punctuation = body.translate(None, others).splitlines()
+    unquoted = {re.sub(rb'"[^"]*"', b"", line) for line in set(punctuation)}
+    only = unquoted.pop() if len(unquoted) == 1 else b""
+    if only and b'"' not in only and (b'"' not in body or _quotes_open_fields(body, separator)):
+        return Records(body, range(first_line, first_line + len(punctuation)), len(only) + 1)
+    return _parse_records(body, separator, first_line, header)
 
-    pandas refuses a row that is too long, so a short one shows as a lack of separators.
-    """
-    between_fields = body.count(separator.encode())
-    if b'"' in body:
-        texts = frame.select_dtypes(exclude="number").astype(str)
-        between_fields -= sum(cells.str.cat().count(separator) for _, cells in texts.items())
-    return len(frame) == body.count(b"\n") and between_fields == frame.size - len(frame) > 0
+
+def _quotes_open_fields(body: bytes, separator: str) -> bool:
+    """Whether every other quote opens a field or doubles a quote, unlike the inches in 5'3"."""
+    codes = np.frombuffer(body, np.uint8)
+    openings = np.flatnonzero(codes == ord('"'))[::2]
+    # Before the first byte comes the last, which is a line feed.
+    return bool(np.isin(codes[openings - 1], list(f'{separator}\n"'.encode())).all())
 
 
-def even_rows(
-    body: bytes, separator: str, first_line: int, header: list[str]
-) -> tuple[bytes, list[int], list[str]]:
-    """The rows that are not empty, the line where each begins, and notes; or an error."""
-    widths, empty, multiline = {}, set(), []
+def _parse_records(body: bytes, separator: str, first_line: int, header: list[str]) -> Records:
+    widths, empty = {}, set()
+    multiline: list[str] = []
     # A quote that is still open at the end of the text swallows this added empty line.
     for lines, fields in split_rows(body.decode() + "\n", separator, first_line):
         if len(lines) == 1 and not any(map(str.strip, fields)):
@@ -70,7 +87,7 @@ def even_rows(
             "quotation marks around it."
         )
     kept = b"\n".join(text for line, text in enumerate(source, first_line) if line not in empty)
-    return kept, list(widths), [*empty_rows_note(len(empty) - 1), *multiline]
+    return Records(kept, list(widths), width, [*empty_rows_note(len(empty) - 1), *multiline])
 
 
 def _unclosed_quote(line: int) -> InputError:

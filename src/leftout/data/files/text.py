@@ -18,6 +18,7 @@ STANDARD_INPUT = Path("-")
 # Left to choose among all encodings, detectors garble most cp1252 files.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _GZIP_SIGNATURE = b"\x1f\x8b"
+_BYTES_TO_TELL_ASCII = 2**14
 
 
 class Text(NamedTuple):
@@ -37,10 +38,11 @@ def read_text(path: Path, encoding: str | None = None) -> Text:
         raise InputError(f"{path} is a damaged gzip file: {error}.") from error
     if not data:
         raise InputError(f"{'Standard input' if path == STANDARD_INPUT else path} is empty.")
-    # The first accent may be on the last line.
+    # The first accent may be on the last line, so only text without any is sampled.
+    n_bytes = _BYTES_TO_TELL_ASCII if data.isascii() else len(data)
     encoding = (
         encoding
-        or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+        or chardet.detect(data, max_bytes=n_bytes, include_encodings=_ENCODINGS)["encoding"]
     )
     if encoding is None:
         raise InputError(

@@ -12,7 +12,7 @@ from leftout.data.files import limits
 from leftout.data.files.header import (
     HEAD_ROWS,
     find_header,
-    fit_header,
+    numbered_names,
     outcome_not_found,
     take_header,
 )
@@ -36,8 +36,8 @@ def read_workbook(path: Path, request: Request) -> Table:
         raise InputError(f"Sheet {sheet!r} has no rows of data. Choose another with --sheet.")
     numbers = range(request.skip_rows + 1, request.skip_rows + 1 + len(rows))
     header, n_above, header_notes = take_header(rows, numbers, request)
-    frame = pd.DataFrame(rows, index=numbers, dtype=object).iloc[n_above:]
-    frame.columns = fit_header(header, frame, [], numbers[0])
+    names = header or numbered_names(len(rows[0]))
+    frame = pd.DataFrame(rows[n_above:], numbers[n_above:], names, dtype=object)
     decimal = common_mark(chain(*rows[n_above : n_above + HEAD_ROWS]))
     return Table(frame, (note, *header_notes), decimal)
 
