@@ -64,6 +64,7 @@ FORMS = {
     "unnamed row names": lines(f",{HEADER}", *(f"{n},{row}" for n, row in enumerate(ROWS))),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": lines(HEADER, *(f"{row}," for row in ROWS)),
+    "trailing separators and a blank row": lines(HEADER, *(f"{row}," for row in ROWS), ""),
     "trailing separator in the header": lines(f"{HEADER},", *ROWS),
     **{
         f"missing as {spelling!r}": CLEAN.replace("\n,", f"\n{spelling},")

@@ -72,11 +72,11 @@ def _parse_records(body: bytes, separator: str, first_line: int, header: list[st
         raise _unclosed_quote(lines.start)
     if not widths:
         raise InputError("The file has no rows of data.")
-    source = body.split(b"\n")
+    source = body.splitlines(keepends=True)
     commonest = multimode(filter(None, [len(header), *widths.values()]))
     width = len(header) if len(header) in commonest else min(commonest)
     if uneven := [line for line, fields in widths.items() if fields != width]:
-        line, start = uneven[0], source[uneven[0] - first_line].decode()[:60]
+        line, start = uneven[0], source[uneven[0] - first_line].decode().rstrip("\n")[:60]
         if uneven == list(widths)[-len(uneven) :] and widths[line] <= width / 2:
             raise footer_error(line, f"begins {start!r}, and lacks the {width} fields of a row")
         others = ", ".join(map(str, uneven[1:6])) + ", ..." * (len(uneven) > 6)
@@ -86,7 +86,7 @@ def _parse_records(body: bytes, separator: str, first_line: int, header: list[st
             + f"Every row needs a field for each column, and text that holds {separator!r} needs "
             "quotation marks around it."
         )
-    kept = b"\n".join(text for line, text in enumerate(source, first_line) if line not in empty)
+    kept = b"".join(text for line, text in enumerate(source, first_line) if line not in empty)
     return Records(kept, list(widths), width, [*empty_rows_note(len(empty) - 1), *multiline])
 
 
