@@ -1,79 +1,88 @@
-"""Do the intervals hold? Run `python -m benchmarks.calibration SUITE`; it is resumable."""
+"""Do the intervals hold? Run `python -m benchmarks.calibration SUITE`; it is resumable.
 
-import json
+leftout is reached through its public names alone, so the Python of an earlier release's
+environment can run this too. The report then sets the releases side by side.
+"""
+
 import time
 import zlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import cyclopts
 import numpy as np
+import pandas as pd
 
 import leftout
-from benchmarks.calibration_report import write_report
-from benchmarks.designs import designs, noise_designs
-from benchmarks.oracle import oracle, true_importance
+from benchmarks import refits
+from benchmarks.designs import ZEROS, designs, noise_designs
+from benchmarks.real import decoy_tables, real_tables
 from benchmarks.runner import Record, run_missing
 from benchmarks.scenarios import SCENARIOS, Scenario
 from benchmarks.stress import STRESS
-from leftout.doubts import POOR_FIT
 
-Suite = Literal["core", "stress", "designs", "noise"]
-REPLICATES: dict[Suite, dict[int, int]] = {
-    "core": {500: 60, 2000: 60, 8000: 20},
-    "stress": {2000: 60},
-    "designs": {2000: 60},
-    "noise": {2000: 3},
+Suite = Literal["real", "decoys", "zeros", "core", "stress", "designs", "noise"]
+Method = Literal["leftout", "f-test", "lightgbm", "forest"]
+SUITES: dict[Suite, tuple[Callable[[], dict[str, Scenario]], dict[int, int]]] = {
+    "real": (real_tables, {500: 30, 2000: 30}),
+    "decoys": (decoy_tables, {500: 30, 2000: 30}),
+    "zeros": (ZEROS.copy, {600: 60}),
+    "core": (SCENARIOS.copy, {500: 60, 2000: 60, 8000: 20}),
+    "stress": (STRESS.copy, {2000: 60}),
+    "designs": (designs, {2000: 60}),
+    "noise": (noise_designs, {2000: 3}),
 }
+_PEERS = {"f-test": refits.f_tests, "lightgbm": refits.lightgbm_refits, "forest": refits.forest}
+_POOR_FIT = "The fit is poor or still improving"
 
 
 @cache
 def scenarios_of(suite: Suite) -> dict[str, Scenario]:
-    makers = {"core": SCENARIOS.copy, "stress": STRESS.copy, "designs": designs}
-    return makers.get(suite, noise_designs)()
+    return SUITES[suite][0]()
 
 
-def replicate(suite: Suite, name: str, n: int, seed: int) -> Record:
-    scenario = scenarios_of(suite)[name]
-    frame = scenario.draw(n, np.random.default_rng([seed, n, zlib.crc32(name.encode())]))
+def sample_of(suite: Suite, name: str, n: int, seed: int) -> pd.DataFrame:
+    rng = np.random.default_rng([seed, n, zlib.crc32(name.encode())])
+    return scenarios_of(suite)[name].draw(n, rng)
+
+
+def replicate(method: Method, suite: Suite, name: str, n: int, seed: int) -> Record:
+    scenario, frame = scenarios_of(suite)[name], sample_of(suite, name, n, seed)
     start = time.perf_counter()
-    result = leftout.importance(
-        frame, "y", groups=scenario.groups, random_state=seed, n_jobs=1, **scenario.options
-    )
-    seconds = time.perf_counter() - start
-    table, bands, best = (
-        result.table(),
-        result.table(simultaneous=True),
-        oracle(scenario, frame, seed),
-    )
-    # The oracle is for all rows; subgroups are only asked about where every importance is zero.
-    copies = len(table) // len(best.terms)
-    record = {
-        "seconds": seconds,
+    if method == "leftout":
+        options = {"groups": scenario.groups, "random_state": seed, "n_jobs": 1}
+        record = record_of(leftout.importance(frame, "y", **options, **scenario.options))
+    else:
+        record = {"term": list(scenario.groups), **_PEERS[method](frame, scenario.groups, seed)}
+    return record | {"seconds": time.perf_counter() - start}
+
+
+def record_of(result: "leftout.Result") -> Record:
+    table, bands = result.table(), result.table(simultaneous=True)
+    return {
         **{column: table[column].tolist() for column in ("term", "estimate", "p_value")},
         "interval": [table.conf_low.tolist(), table.conf_high.tolist()],
         "band": [bands.conf_low.tolist(), bands.conf_high.tolist()],
-        "oracle": np.tile(best.estimate, copies),
-        "oracle_error": np.tile(best.plain_error, copies),
-        "warnings": [message[:60] for message in result.diagnostics.warnings],
-        "poor_fit": any(message.startswith(POOR_FIT) for message in result.diagnostics.warnings),
+        "predictiveness": result.diagnostics.predictiveness,
+        "warnings": [message[:200] for message in result.diagnostics.warnings],
+        "poor_fit": any(message.startswith(_POOR_FIT) for message in result.diagnostics.warnings),
     }
-    if name.startswith("eight"):
-        record["equal_p"] = float(result.compare("x1", "x8").p_value.iloc[0])
-    return record
 
 
 def main(
     suite: Suite = "core",
     *,
+    method: Method = "leftout",
     folder: Path = Path("output/calibration"),
     first_seed: int = 1000,
     replicates: int | None = None,
-    sizes: tuple[int, ...] = (),
+    sizes: Annotated[tuple[int, ...], cyclopts.Parameter(consume_multiple=True)] = (),
+    names: Annotated[tuple[str, ...], cyclopts.Parameter(consume_multiple=True)] = (),
     workers: int | None = None,
 ) -> None:
-    """Run what is missing of a suite, then write its table and figure.
+    """Run what is missing of a suite. `python -m benchmarks.report SUITE` then reports on it.
 
     Parameters
     ----------
@@ -83,24 +92,20 @@ def main(
         Explore on other seeds than those of the published run.
     replicates
         At most this many for each scenario and size.
-    sizes
-        Only these of the suite's sizes.
+    sizes, names
+        Only these of the suite's sizes and scenarios.
     workers
-        Processes; 0 only reports what is done.
+        Processes.
     """
-    counts = {n: count for n, count in REPLICATES[suite].items() if n in sizes or not sizes}
+    counts = {n: count for n, count in SUITES[suite][1].items() if n in sizes or not sizes}
     order = sorted((at / counts[n], n, at) for n in counts for at in range(counts[n])[:replicates])
     cases = [
-        {"suite": suite, "name": name, "n": n, "seed": first_seed + at}
+        {"method": method, "suite": suite, "name": name, "n": n, "seed": first_seed + at}
         for _, n, at in order
-        for name in scenarios_of(suite)
+        for name in names or scenarios_of(suite)
     ]
-    records = run_missing(replicate, cases, folder / f"{suite}.jsonl", workers)
-    truths = folder / f"{suite}-truth.json"
-    if not truths.exists():
-        known = {name: true_importance(one) for name, one in scenarios_of(suite).items()}
-        truths.write_text(json.dumps(known))
-    print(write_report(records, json.loads(truths.read_text()), folder / suite))
+    label = f"leftout-{leftout.__version__}" if method == "leftout" else method
+    run_missing(replicate, cases, folder / suite / f"{label}.jsonl", workers)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Scenarios for the other measures, kinds of importance and sampling designs."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from itertools import product
 
@@ -8,7 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
-from benchmarks.scenarios import CLINIC, CORRELATED, EIGHT, NOISE, Scenario, each, linear, names
+from benchmarks.scenarios import (
+    CLINIC,
+    CORRELATED,
+    EIGHT,
+    NOISE,
+    Groups,
+    Scenario,
+    each,
+    linear,
+    names,
+)
 from leftout.arrays import Floats
 
 
@@ -126,3 +136,60 @@ def noise_designs() -> dict[str, Scenario]:
     kinds = ("conditional", "marginal", "shapley")
     measures = ("r2", "mse", "deviance", "auc", "accuracy")
     return {f"noise-{k}-{m}": _noise_design(k, m) for k, m in product(kinds, measures)}
+
+
+def _zeros(draw: Callable[..., pd.DataFrame], groups: Groups, **options: str) -> Scenario:
+    """Only the useless groups are asked about, so one constant serves as every true mean."""
+    return Scenario(
+        draw,
+        lambda frame, without: np.full(len(frame), frame.y.mean()),
+        groups,
+        dict.fromkeys(groups, 0.0),
+        options,
+    )
+
+
+def _rare_events_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
+    """About 4% are events. Useless columns are related to the real one, skewed or rare."""
+    x, u, v, w = rng.normal(size=(4, n))
+    frame = pd.DataFrame({"x": x, "related": x + u, "skewed": np.exp(x / 2 + v), "rare": w > 1.9})
+    frame["ward"] = rng.choice(list("abcdef"), n)
+    return frame.assign(y=(rng.random(n) < special.expit(x - 3.6)).astype(int))
+
+
+def _rare_levels_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Levels with a handful of rows, beside skewed noise whose size varies."""
+    x, shares = rng.normal(size=n), 1 / np.arange(1, 31) ** 1.5
+    frame = pd.DataFrame({"x": x, "flag": rng.random(n) < 0.01, "tail": x + rng.normal(size=n) > 3})
+    frame["many"] = rng.choice([f"level {at}" for at in range(30)], n, p=shares / shares.sum())
+    frame["few"] = rng.choice(list("abcd"), n, p=[0.9, 0.07, 0.02, 0.01])
+    return frame.assign(y=x + np.exp(x / 3) * (rng.exponential(size=n) - 1))
+
+
+def _few_clusters_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
+    """30 clusters of unequal size share half the noise, and all or part of each column."""
+    site = rng.choice(30, n, p=np.linspace(1, 4, 30) / 75)
+    shared, own = rng.normal(size=(6, 30))[:, site], rng.normal(size=(4, n))
+    frame = pd.DataFrame({"h": shared[0], "x": own[0], "related": shared[0] + shared[1]})
+    frame = frame.assign(mixed=shared[2] + own[1], within=own[0] + own[2], site=site)
+    frame["kind"] = np.array(list("abc"))[np.digitize(shared[3], [-0.5, 0.5])]
+    return frame.assign(y=frame.h + frame.x + shared[5] + own[3])
+
+
+_GENES = [f"gene{position}" for position in range(200)]
+
+
+def _wide_group_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
+    frame = pd.DataFrame(rng.random((n, 200)) < np.linspace(0.02, 0.5, 200), columns=_GENES)
+    frame = frame.astype(int).assign(x=rng.normal(size=n))
+    return frame.assign(y=(rng.random(n) < special.expit(frame.x)).astype(int))
+
+
+ZEROS = {
+    "rare-events": _zeros(_rare_events_draw, each(["related", "skewed", "rare", "ward"])),
+    "rare-levels": _zeros(_rare_levels_draw, each(["flag", "tail", "many", "few"])),
+    "30-clusters": _zeros(
+        _few_clusters_draw, each(["related", "mixed", "within", "kind"]), clusters="site"
+    ),
+    "wide-group": _zeros(_wide_group_draw, {"genes": _GENES}, measure="auc"),
+}

@@ -11,7 +11,12 @@ import cyclopts
 import pandas as pd
 
 import leftout
-from studies.heart import GROUPS, SINGLES
+
+GROUPS = {
+    "behavioral": ["tobacco", "alcohol", "typea"],
+    "biological": ["sbp", "ldl", "adiposity", "famhist", "obesity", "age"],
+}
+SINGLES = {name: [name] for group in GROUPS.values() for name in group}
 
 
 def main(data: Path) -> None:

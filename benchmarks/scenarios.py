@@ -27,6 +27,8 @@ class Scenario:
     """Exact importances. Where there is none, `benchmarks.oracle` integrates numerically."""
     options: dict[str, Any] = field(default_factory=dict)
     """Further arguments of `leftout.importance`."""
+    population: Callable[[], pd.DataFrame] | None = None
+    """All rows, where they are finite in number and `mean` is an estimate."""
 
 
 def names(count: int) -> list[str]:

@@ -73,7 +73,7 @@ def against_refitting(replicates: int) -> str:
 
 
 def training_loop() -> str:
-    architecture = Architecture(10, 0, (32, 32), 1, "relu", "identity", "squared", False)
+    architecture = Architecture(10, (32, 32), 1, "relu", "identity", "squared", False)
     rng, widths, cores = np.random.default_rng(0), (20, 32, 32, 1), joblib.cpu_count()
     examples = rng.normal(size=(250, _BATCH, 22)).astype(np.float32)
     examples[..., -2], examples[..., -1] = examples[..., -2] + np.sin(examples[..., 0]), 1
@@ -84,9 +84,7 @@ def training_loop() -> str:
         state = step.initial_state(weights)
         for done in range(0, _STEPS, 250):
             schedule = step.Schedule(done, 250, _STEPS, 0.01, 1, 1)
-            state = step.run(
-                step.Job(architecture, state, Penalty(1e-6, 1e-6, 1e-6), schedule, block)
-            )
+            state = step.run(architecture, state, Penalty(1e-6, 1e-6, 1e-6), schedule, block)
 
     times = []
     for _ in range(2):

@@ -101,3 +101,21 @@ STRESS = {
         each(names(6)) | {"ten": names(20)[10:], "twenty": names(40)[20:]},
     ),
 }
+
+
+def _district_mean(frame: pd.DataFrame, without: Collection[str]) -> Floats:
+    east, north, level, size = frame[["east", "north", "level", "size"]].to_numpy().T
+    local = _DISTRICTS[(east * 24).astype(int), (north * 24).astype(int)] + east - north
+    return (local if "level" in without else level) + (0 if "size" in without else size / 2)
+
+
+def _district_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
+    """A place tells the local price level only to someone who knows all 576 districts."""
+    frame = pd.DataFrame(rng.random((n, 2)), columns=["east", "north"])
+    frame = frame.assign(level=0.0, size=rng.normal(size=n))
+    frame["level"] = _district_mean(frame, ["level", "size"]) + rng.normal(size=n)
+    return frame.assign(y=_district_mean(frame, ()) + 0.7 * rng.normal(size=n))
+
+
+_DISTRICTS = 0.7 * np.random.default_rng(0).normal(size=(24, 24))
+STRESS["districts"] = Scenario(_district_draw, _district_mean, each(["level"]))

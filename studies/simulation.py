@@ -1,6 +1,7 @@
 """What the paper's two simulations share: its procedure, and the error of the fitted means."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,27 +9,17 @@ import pandas as pd
 import leftout
 from benchmarks.runner import Record, markdown
 from benchmarks.scenarios import Scenario
-from leftout.api.prepare import prepare
-from leftout.estimand.masks import plan_masks
-from leftout.learners.crossfit import cross_fit
-from leftout.learners.protocol import Learner
-from leftout.learners.task import plan_fits
-from leftout.learners.workers import Workers
 
 SIZES = (500, 1000, 2000, 4000, 8000, 16_000)
 
 
-def papers_procedure(scenario: Scenario, learner: Learner, n: int, seed: int) -> Record:
-    """The table of `importance(folds=1)` with the plain interval, taken apart to see the fits."""
+def papers_procedure(scenario: Scenario, learner: Any, n: int, seed: int) -> Record:
+    """The table of `importance(folds=1)` with the plain interval, and the fits' error."""
     frame = scenario.draw(n, np.random.default_rng([seed, n]))
-    study = prepare(frame, "y", groups=scenario.groups)
-    plan = plan_masks(study, "conditional", np.random.default_rng(seed))
-    assert plan.contrast.pairs is not None
-    ((task, _),) = plan_fits(study, plan.masks)
-    (predictions,), _ = cross_fit(learner, task, 1, 1, seed, Workers(1, lambda share: None))
-    fits = predictions.held_out[[0, *plan.contrast.pairs[:, 1]], :, 0]
-    reduced = dict(zip(scenario.groups, fits[1:], strict=True))
-    table = leftout.from_predictions(frame.y, fits[0], reduced).table(interval="plain")
+    options = {"groups": scenario.groups, "folds": 1, "random_state": seed, "n_jobs": 1}
+    fit = leftout.fit(frame, "y", learner=learner, **options)
+    table = fit.importance().table(interval="plain")
+    fits = np.array([fit.predictions(group).y for group in [(), *scenario.groups.values()]])
     means = np.array([scenario.mean(frame, group) for group in [(), *scenario.groups.values()]])
     columns = ("term", "estimate", "plug_in", "conf_low", "conf_high")
     return {name: table[name].tolist() for name in columns} | {

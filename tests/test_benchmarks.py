@@ -1,7 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from benchmarks.calibration_report import summarise
+from benchmarks.report import summarise
 from benchmarks.runner import run_missing
 
 
@@ -14,21 +15,19 @@ def test_a_run_resumes_after_a_line_that_was_cut_short(tmp_path):
 
 
 def test_the_summary_of_two_runs_worked_by_hand():
-    def run(estimate, p_zero):
-        interval = [[estimate - 0.0392, -0.01], [estimate + 0.0392, 0.01]]
-        return {
-            "term": ["real", "zero"],
-            "estimate": [estimate, 0],
-            "p_value": [0.001, p_zero],
-            "interval": interval,
-            "band": interval,
-            "oracle": [0.51, 0],
-            "oracle_error": [0.01, 0],
-            "warnings": [],
-            "poor_fit": False,
+    rows = pd.DataFrame(
+        {
+            "seed": [0, 0, 1, 1],
+            "term": ["real", "zero"] * 2,
+            "truth": [0.5, 0] * 2,
+            "estimate": [0.51, 0, 0.57, 0],
+            "p_value": [0.001, 0.5, 0.001, 0.01],
+            "oracle": [0.51, 0] * 2,
+            "oracle_error": [0.01, 0] * 2,
         }
-
-    summary = summarise([run(0.51, 0.5), run(0.57, 0.01)], {"real": 0.5, "zero": 0})
+    )
+    rows = rows.assign(low=rows.estimate - 0.0392, high=rows.estimate + 0.0392, real=rows.truth > 0)
+    summary = summarise(rows.assign(name="a", together=True, poor_fit=False, predictiveness=0.5))
     expected = {"Coverage": 0.5, "Width": 2, "Error": 5, "Bias": 3, "False positives": 0.5}
     assert {name: summary[name][0] for name in expected} == pytest.approx(expected, rel=1e-3)
     assert summary["Coverage"][1] == pytest.approx(np.sqrt(0.25 / 2), rel=0.15)

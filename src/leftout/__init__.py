@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from leftout.errors import InputError, ReliabilityWarning
 
 if TYPE_CHECKING:
-    from leftout.api.analysis import importance
+    from leftout.api.analysis import fit, importance
     from leftout.api.estimators import AugmentedClassifier, AugmentedRegressor
     from leftout.api.external import from_predictions
+    from leftout.api.fitted import Fit
     from leftout.api.selector import ImportanceSelector
     from leftout.estimand.groups import subsets
-    from leftout.learners.augmented import AugmentedNetwork
-    from leftout.learners.separate import SeparateNetworks
+    from leftout.learners.augmented import AugmentedNetwork, SeparateNetworks
     from leftout.results.result import Result, load
 
 __version__ = version("leftout")
@@ -22,11 +22,13 @@ __all__ = [
     "AugmentedClassifier",
     "AugmentedNetwork",
     "AugmentedRegressor",
+    "Fit",
     "ImportanceSelector",
     "InputError",
     "ReliabilityWarning",
     "Result",
     "SeparateNetworks",
+    "fit",
     "from_predictions",
     "importance",
     "load",
@@ -38,9 +40,11 @@ _MODULE_OF = {
     "AugmentedClassifier": "api.estimators",
     "AugmentedNetwork": "learners.augmented",
     "AugmentedRegressor": "api.estimators",
+    "Fit": "api.fitted",
     "ImportanceSelector": "api.selector",
     "Result": "results.result",
-    "SeparateNetworks": "learners.separate",
+    "SeparateNetworks": "learners.augmented",
+    "fit": "api.analysis",
     "from_predictions": "api.external",
     "importance": "api.analysis",
     "load": "results.result",

@@ -1,6 +1,8 @@
 """The exceptions and the warning that leftout raises."""
 
 from collections.abc import Collection
+from numbers import Integral
+from typing import Any
 
 
 class InputError(ValueError):
@@ -20,3 +22,15 @@ def require_choice(argument: str, value: object, choices: Collection[str]) -> No
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(repr(choice) for choice in choices)
         raise InputError(f"{argument} must be one of {listed}, not {value!r}.")
+
+
+def require_count(argument: str, value: Any, least: int = 1, most: int = 10**7) -> int:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        raise InputError(
+            f"{argument} must be a whole number from {least:,} to {most:,}, not {value!r}."
+        )
+    return int(value)

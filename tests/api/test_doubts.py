@@ -25,7 +25,7 @@ def test_a_sound_fit_raises_no_doubt(linear_table):
         ({"y": lambda f: f.y > 2.5}, "too few events"),
         ({"y": lambda f: np.exp(2 * f.y)}, "Three rows hold"),
         ({"y": lambda f: f.y.to_numpy()[::-1]}, "no better than by a constant"),
-        ({"y": lambda f: f.y + f.c**2}, "boosted trees or its best folds find, in 'c'"),
+        ({"y": lambda f: f.y + f.c**2}, "predictions with 'c' could be better"),
     ],
 )
 def test_each_doubt_names_its_cause(linear_table, change, message):
@@ -39,7 +39,7 @@ def test_grouping_near_duplicates_settles_the_doubt(linear_table):
 
 
 def test_overfitting_and_a_single_fold_are_doubted(linear_table):
-    assert "training rows" in doubts(
+    assert "could be better" in doubts(
         linear_table, learner=DecisionTreeRegressor(min_samples_leaf=5)
     )
     assert "folds=1" in doubts(linear_table, folds=1)

@@ -80,8 +80,8 @@ def test_whole_number_weights_give_the_estimate_of_repeated_rows():
 def test_equal_predictions_still_get_an_interval():
     y, full, _ = sample(3)
     row = from_predictions(y, full, {"s": full}).table().iloc[0]
-    assert row.conf_low < row.estimate == 0 < row.conf_high
-    assert row.p_value == 0.5
+    assert row.conf_low == row.estimate == 0 < row.conf_high
+    assert row.p_value == 1
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_probabilities_of_the_wrong_class_are_doubted():
     y, full, reduced = sample(6, 600)
     wrong = [1 / (1 + np.exp(values)) for values in (full, reduced)]
     result = from_predictions(np.where(y > 0, "10", "2"), wrong[0], {"s": wrong[1]})
-    assert "in the order '2', '10'" in result.diagnostics.warnings[0]
+    assert "in the order '2', '10'" in result.diagnostics.warnings[-1]
     with pytest.raises(InputError, match="probabilities"):
         from_predictions(np.sign(y), np.tanh(full) / 4, {"s": np.tanh(reduced) / 4})
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -33,3 +34,10 @@ def test_integer_codes_are_classes(linear_table):
     selector = ImportanceSelector(learner=LogisticRegression()).fit(linear_table[["a", "b"]], codes)
     assert selector.result_.diagnostics.settings["outcome_type"] == "multiclass"
     assert selector.get_support().all()
+
+
+@pytest.mark.parametrize("random_state", [None, np.random.RandomState(0)])
+def test_the_random_state_may_be_any_of_scikit_learns(linear_table, random_state):
+    selector = ImportanceSelector(alpha=1e-6, learner=LinearRegression(), random_state=random_state)
+    y = linear_table.pop("y")
+    assert selector.fit(linear_table, y).get_support().tolist() == [True, True, False]

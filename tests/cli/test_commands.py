@@ -25,11 +25,14 @@ def analyses(monkeypatch, result):
     """The arguments of each call of the analysis."""
     calls = []
 
-    def analyse(study, **options):
-        calls.append(SimpleNamespace(study=study, **options))
-        return result
+    def fit(study, **options):
+        def answer(kind, measure):
+            calls.append(SimpleNamespace(study=study, kind=kind, measure=measure, **options))
+            return result
 
-    monkeypatch.setitem(sys.modules, "leftout.api.analysis", SimpleNamespace(analyse=analyse))
+        return SimpleNamespace(_answer=answer)
+
+    monkeypatch.setitem(sys.modules, "leftout.api.fitted", SimpleNamespace(Fit=fit))
     return calls
 
 
@@ -146,7 +149,7 @@ def test_failed_training_exits_with_1_and_writes_nothing(leftout, clinic, monkey
     def diverge(*arguments, **options):
         raise TrainingError("It diverged.")
 
-    monkeypatch.setattr(sys.modules["leftout.api.analysis"], "analyse", diverge)
+    monkeypatch.setattr(sys.modules["leftout.api.fitted"], "Fit", diverge)
     status, out, err = leftout(f"{RUN} --learner linear --output a.csv")
     assert (status, out, os.listdir()) == (1, "", ["clinic.csv"])
     assert err.endswith("Error: It diverged.\n")

@@ -10,7 +10,7 @@ def test_copies_share_a_cluster_whatever_their_row_number(table):
     table.loc[:4, "dose"] = np.nan
     copied = pd.concat([table, table[:10]]).assign(row=range(210))
     study = prepare(copied, "y")
-    assert study.clusters.tolist() == [*range(200), *range(10)]
+    assert study.design.clusters.tolist() == [*range(200), *range(10)]
     assert study.clusters_name is None
     assert "10 rows identical" in study.warnings[0]
 
@@ -19,8 +19,8 @@ def test_copies_join_the_given_clusters_only_where_they_cross_them(table):
     copied, clusters = pd.concat([table, table[:10]]), np.arange(200) // 5
     assert not prepare(copied, "y", clusters=np.r_[clusters, clusters[:10]]).warnings
     study = prepare(copied, "y", clusters=np.r_[clusters, [40] * 10])
-    assert set(study.clusters[:10]) == set(study.clusters[200:]) == {0}
-    assert set(study.clusters) == set(range(39))
+    assert set(study.design.clusters[:10]) == set(study.design.clusters[200:]) == {0}
+    assert set(study.design.clusters) == set(range(39))
 
 
 def correlated(rng, n_rows, n_columns, noise):
@@ -62,4 +62,4 @@ def test_a_doubled_discrete_table_is_found():
 
 def test_the_wine_data_has_240_copies(shared):
     wine = pd.read_csv(shared / "data" / "winequality-red.csv", sep=";")
-    assert len(set(prepare(wine, "quality").clusters)) == len(wine) - 240
+    assert len(set(prepare(wine, "quality").design.clusters)) == len(wine) - 240

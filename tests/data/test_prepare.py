@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from leftout import InputError
 from leftout.api.prepare import prepare
 from leftout.data import limits
+from leftout.data.subgroups import subgroup_warnings
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -20,7 +21,7 @@ def test_a_clean_table_gives_one_group_per_column_and_no_warning(table):
     study = prepare(table, "y")
     assert study.groups == {"age": (0,), "dose": (1,), "sex": (2,)}
     assert [reading.role for reading in study.readings] == ["numeric"] * 2 + ["factor", "outcome"]
-    assert (study.warnings, study.clusters, study.weights) == ((), None, None)
+    assert (study.warnings, study.design.clusters, study.weights_name) == ((), None, None)
     pd.testing.assert_frame_equal(table, before)
 
 
@@ -110,8 +111,8 @@ def test_everything_stays_aligned_when_rows_are_dropped(missing, weightless):
     )
     np.testing.assert_array_equal(study.columns[0].values, number[kept])
     np.testing.assert_array_equal(study.outcome.values, number[kept])
-    np.testing.assert_allclose(study.weights, number[kept] / number[kept].mean())
-    np.testing.assert_array_equal(study.clusters, pd.factorize(kept // 2)[0])
+    np.testing.assert_allclose(study.design.relative_weights, number[kept] / number[kept].mean())
+    np.testing.assert_array_equal(study.design.clusters, pd.factorize(kept // 2)[0])
     if study.subgroups:
         np.testing.assert_array_equal(study.subgroups.codes, kept % 2)
     assert list(study.groups) == ["x"]
@@ -135,7 +136,7 @@ def test_by_stays_a_feature_and_keeps_the_order_of_its_bins(table):
     assert study.subgroups.labels == ("young", "old")
     np.testing.assert_array_equal(study.subgroups.codes, table["band"].cat.codes)
     assert "band" in study.groups
-    assert "missing in 3 rows" in study.warnings[0]
+    assert "missing in 3 rows" in subgroup_warnings(study.subgroups)[0]
 
 
 def test_a_missing_date_is_no_subgroup(table):
@@ -176,6 +177,7 @@ import sys
 sys.modules["pyarrow"] = None
 import polars as pl
 from leftout.api.prepare import prepare
+from leftout.data.subgroups import subgroup_warnings
 table = pl.DataFrame({"a": ["u", "U ", "v", None] * 5, "d": ["13/01/2020", "1/2/2020"] * 10})
 study = prepare(table, pl.Series([i / 3 for i in range(20)]))
 assert [reading.role for reading in study.readings] == ["factor", "date", "outcome"]

@@ -213,4 +213,4 @@ def test_roles_in_real_tables(shared, file, outcome, set_aside, factors):
     study = prepare(table, outcome)
     for role, expected in [("set aside", set_aside), ("factor", factors)]:
         assert ",".join(r.name for r in study.readings if r.role == role) == expected
-    assert study.clusters is None
+    assert study.design.clusters is None

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy import special
 from sklearn import metrics
 
+from leftout.data.design import SamplingDesign
 from leftout.estimand.measures import MEASURES
-from leftout.estimand.population import Population, chunks
+from leftout.estimand.population import Population
 
 
 def classes(seed, n_classes, n=60):
@@ -23,11 +24,12 @@ def classes(seed, n_classes, n=60):
 @given(seed=st.integers(0, 10**6), n_classes=st.integers(2, 4), row=st.integers(0, 59))
 def test_influence_is_the_derivative_towards_a_row(name, seed, n_classes, row):
     _, targets, predictions, weights = classes(seed, n_classes)
-    population = Population.of(targets, weights, None)
-    direction = (np.arange(60) == row) - population.weights
+    population = Population(targets, SamplingDesign.of(weights))
+    direction = (np.arange(60) == row) - population.design.weights
     up, down = (
         MEASURES[name].evaluate(
-            Population(targets, population.weights + s * direction), predictions
+            Population(targets, SamplingDesign(population.design.weights + s * direction)),
+            predictions,
         )[0]
         for s in (1e-6, -1e-6)
     )
@@ -46,22 +48,26 @@ def test_values_match_scikit_learn(seed, n_classes):
         "auc": metrics.roc_auc_score(targets, predictions, **weighted),
         "accuracy": metrics.accuracy_score(codes, predictions.argmax(axis=1), **weighted),
     }
-    population = Population.of(targets, weights, None)
+    population = Population(targets, SamplingDesign.of(weights))
     found = {name: one.evaluate(population, predictions)[0] for name, one in MEASURES.items()}
     assert found == pytest.approx(expected)
 
 
 def test_auc_ignores_a_shift_between_folds():
     _, targets, predictions, weights = classes(0, 2)
-    population, folds = Population.of(targets, weights, None), np.arange(60) % 3
+    population, folds = Population(targets, SamplingDesign.of(weights)), np.arange(60) % 3
     before = MEASURES["auc"].evaluate(population, predictions, folds)[0]
     shifted = predictions + folds[:, None]
     assert MEASURES["auc"].evaluate(population, shifted, folds)[0] == pytest.approx(before)
 
 
-@given(st.lists(st.integers(0, 8), min_size=1, max_size=60), st.integers(1, 20))
-def test_chunks_cover_every_row_and_never_cut_a_cluster(clusters, size):
-    clusters = np.array(clusters)
-    parts = chunks(len(clusters), clusters, size)
-    assert sorted(np.concatenate(parts)) == list(range(len(clusters)))
-    assert sum(len(set(clusters[part])) for part in parts) == len(set(clusters))
+@pytest.mark.parametrize("name", ["r2", "mse", "deviance"])
+@given(seed=st.integers(0, 10**6), n_classes=st.integers(2, 4))
+def test_an_error_costs_at_least_its_least_cost(name, seed, n_classes):
+    """Each class is a row, weighted by its true probability."""
+    truth, wrong = np.random.default_rng(seed).dirichlet(np.ones(n_classes), 2)
+    keep, measure = slice(1, 2) if n_classes == 2 else slice(None), MEASURES[name]
+    population = Population(np.eye(n_classes)[:, keep], SamplingDesign.of(truth))
+    best, worse = (measure.evaluate(population, one[None, keep])[0] for one in (truth, wrong))
+    error = np.square(truth - wrong)[keep].sum()
+    assert best - worse >= measure.least_cost(population) * error - 1e-9

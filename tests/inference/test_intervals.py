@@ -67,7 +67,7 @@ def test_ranks_separate_terms_at_tukeys_honest_difference(count, slack):
 
     def worst_rank_of_leader(lead):
         estimate = np.r_[1 + lead, np.ones(count - 1)]
-        return ranks.rank_intervals(0.95, estimate, np.eye(count), np.inf)[2][0]
+        return ranks.rank_intervals(0.95, estimate, np.eye(count), np.inf, 1)[1][0]
 
     assert worst_rank_of_leader(honest * (1 + slack)) == 1
     assert worst_rank_of_leader(honest * 0.98) == count
@@ -78,7 +78,7 @@ def test_rank_intervals_cover_all_true_ranks_together():
     truth, covariance = np.array([20.0, 10.02, 10.01, 10.0]), equicorrelated(4, 0.5)
     covered = []
     for estimate in generator.multivariate_normal(truth, covariance, 200):
-        _, low, high = ranks.rank_intervals(0.8, estimate, covariance, np.inf)
+        low, high = ranks.rank_intervals(0.8, estimate, covariance, np.inf, 3)
         covered.append(np.all((low <= [1, 2, 3, 4]) & (high >= [1, 2, 3, 4])))
         assert high[0] == 1
     assert 0.8 <= np.mean(covered) < 1
@@ -89,5 +89,12 @@ def test_rank_intervals_hold_the_rank_even_with_a_singular_covariance(seed, coun
     generator = np.random.default_rng(seed)
     factor = generator.integers(-1, 2, (count, dimension)).astype(float)
     estimate = generator.integers(-3, 9, count).astype(float)
-    rank, low, high = ranks.rank_intervals(0.95, estimate, factor @ factor.T, np.inf)
+    rank = stats.rankdata(-estimate, method="min")
+    low, high = ranks.rank_intervals(0.95, estimate, factor @ factor.T, np.inf, 3)
     assert np.all((low >= 1) & (low <= rank) & (rank <= high) & (high <= count))
+
+
+def test_settled_pairs_make_the_remaining_ranks_sharper():
+    estimate = np.r_[np.arange(9, 1, -1) * 100, 14.3, 10]
+    once, stepped = (ranks.rank_intervals(0.95, estimate, np.eye(10), np.inf, n) for n in (1, 3))
+    assert (once[0][-1], stepped[0][-1]) == (9, 10)

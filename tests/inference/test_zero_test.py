@@ -1,59 +1,106 @@
-import numpy as np
-import pytest
+from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from sklearn.linear_model import LinearRegression, LogisticRegression
+
+import leftout
+from benchmarks.designs import ZEROS
+from leftout.api.prepare import prepare
 from leftout.data.encoding import encode
-from leftout.data.sample import Column
-from leftout.estimand.contrast import Contrast
-from leftout.estimand.measures import MEASURES
 from leftout.estimand.population import Population
-from leftout.inference.estimation import Question
-from leftout.inference.predictions import Predictions
-from leftout.inference.zero_test import zero_scores
+from leftout.estimand.predictions import Predictions
+from leftout.estimand.question import question_about
+from leftout.inference.assessment import assess
+from leftout.inference.held_out import HeldOut
 
 N = 2000
 
 
-def score(z, x, y, predictions):
-    design = encode([Column("z", z), Column("x", x)])
-    contrast = Contrast.of_pairs(np.array([[0, 1]]), 2)
-    question = Question(MEASURES["r2"], contrast, np.zeros(2, bool), np.ones(1), 2)
-    masks = np.array([[False, False], [False, True]])
-    population = Population.of(y[:, None], np.ones(N), None)
-    return zero_scores(question, population, [predictions], design, masks)[0]
+def assessed(z, x, y, fits, second=None, **options):
+    """`fits` holds the predictions with and without x, and `second` those of another fold."""
+    sample = prepare(pd.DataFrame({"z": z, "x": x}), y, groups=["x"], **options)
+    rows, own = np.arange(len(y)), np.array(fits)[:, None, :, None]
+    predictions = Predictions(own, [rows % 5], rows, own)
+    if second is not None:
+        predictions = replace(predictions, second=np.array(second)[:, None, :, None])
+    question, population = (
+        question_about(sample, "conditional", "r2", 0),
+        Population(y[:, None], sample.design),
+    )
+    return assess(HeldOut(question, population, predictions, encode(sample.columns)))
 
 
-def fits(full, reduced):
-    return np.array([full, reduced])[:, :, None]
+@pytest.mark.parametrize("levels", [0, 4])
+def test_the_fixed_direction_has_a_regressions_statistic(levels):
+    rng = np.random.default_rng(0)
+    z, x, noise = rng.normal(size=(3, N))
+    x = np.digitize(x + z, [-1, 0, 1]) if levels else x + z
+    y, columns = z + 0.1 * x + noise, np.eye(4)[x][:, 1:] if levels else x
+    models = [sm.OLS(y, sm.add_constant(one)).fit() for one in (np.column_stack([z, columns]), z)]
+    statistic, _, rank = models[0].compare_lr_test(models[1])
+    fits = [one.fittedvalues for one in models]
+    directions = assessed(z, x, y, fits, categorical=["x"] if levels else None).directions
+    assert directions.fixed_statistic[0] == pytest.approx(statistic, rel=0.1)
+    assert directions.fixed_rank[0] == rank
 
 
-def test_a_poor_reduced_fit_is_not_taken_for_an_effect():
-    """x is a proxy of z squared, which the reduced fit misses. Unresidualised, z is about 10."""
-    scores = []
-    for seed in range(20):
-        z, u, noise = np.random.default_rng(seed).normal(size=(3, N))
-        x, y = z**2 + u / 2, z + z**2 + noise
-        scores.append(score(z, x, y, Predictions(fits(z + 0.9 * x, z + 1))))
-    assert abs(np.mean(scores)) < 0.5
-    assert 0.4 < np.std(scores) < 1
-
-
-def test_a_real_effect_has_the_textbook_score_over_root_two():
+def test_the_learned_direction_has_the_textbook_score_over_root_two():
     z, x, noise = np.random.default_rng(0).normal(size=(3, N))
-    y = z + 0.2 * x + noise
-    products = x * (y - z)
+    bend = 0.15 * (x**2 - 1)
+    products = bend * (bend + noise)
+    directions = assessed(z, x, z + bend + noise, [z + bend, z]).directions
     expected = np.sqrt(N / 2) * products.mean() / products.std()
-    assert score(z, x, y, Predictions(fits(z + 0.2 * x, z))) == pytest.approx(expected, rel=0.05)
+    assert directions.learned_score[0] == pytest.approx(expected, rel=0.05)
+    assert directions.fixed_statistic[0] < 6
+
+
+@pytest.mark.parametrize("n", [200, N])
+def test_a_poor_reduced_fit_is_measured_and_not_taken_for_an_effect(n):
+    """x is a proxy of z squared, which the reduced fit misses."""
+    statistics, scores = [], []
+    for seed in range(20):
+        z, u, noise = np.random.default_rng(seed).normal(size=(3, n))
+        x, y = z**2 + u / 2, z + z**2 + noise
+        one = assessed(z, x, y, [z + 0.9 * x, z + 1])
+        assert one.inflation[0] == pytest.approx(one.estimate[0], rel=0.3)
+        statistics += [one.directions.fixed_statistic[0]]
+        scores += [one.directions.learned_score[0]]
+    assert np.mean(statistics) < 1.8
+    assert abs(np.mean(scores)) < 0.5
 
 
 def test_noise_in_the_reduced_fit_is_not_taken_for_an_effect():
     z, x, noise, own, other = np.random.default_rng(0).normal(size=(5, N))
     rough = np.sin(40 * z)
-    held_out, rows = fits(rough, rough + 0.3 * own), np.arange(N)
-    assert score(z, x, rough + noise, Predictions(held_out)) > 4
-    probed = Predictions(held_out, rows % 5, rows, fits(rough, rough + 0.3 * other))
-    assert score(z, x, rough + noise, probed) < 1.645
+    arguments = z, x, rough + noise, [rough, rough + 0.3 * own]
+    assert assessed(*arguments).directions.learned_score[0] > 4
+    assert assessed(*arguments, [rough, rough + 0.3 * other]).directions.learned_score[0] < 1.645
 
 
 def test_identical_fits_are_no_evidence():
     z, x, noise = np.random.default_rng(0).normal(size=(3, N))
-    assert score(z, x, z + noise, Predictions(fits(z, z))) == -np.inf
+    assert assessed(z, x, z + noise, [z, z]).directions.learned_score[0] == -np.inf
+
+
+def test_a_long_table_gives_the_same_statistic_block_by_block(monkeypatch):
+    z, x, noise = np.random.default_rng(0).normal(size=(3, 10_000))
+    arguments = z, x, z + 0.1 * x + noise, [z + 0.1 * x, z]
+    whole = assessed(*arguments).directions
+    monkeypatch.setattr("leftout.inference.zero_test._BLOCK_CELLS", 1)
+    in_blocks = assessed(*arguments).directions
+    assert in_blocks.fixed_statistic != whole.fixed_statistic
+    assert in_blocks.fixed_statistic == pytest.approx(whole.fixed_statistic, rel=0.1)
+
+
+@pytest.mark.parametrize("name", ["rare-events", "rare-levels", "30-clusters"])
+def test_awkward_zeros_are_rarely_significant(name):
+    scenario, p_values = ZEROS[name], []
+    learner = LogisticRegression() if name == "rare-events" else LinearRegression()
+    for seed in range(25):
+        frame = scenario.draw(600, np.random.default_rng(seed))
+        options = {"groups": scenario.groups, "folds": 3, "repeats": 1} | scenario.options
+        p_values += [leftout.importance(frame, "y", learner=learner, **options).table().p_value]
+    assert np.mean(np.array(p_values) < 0.05) <= 0.08

@@ -1,6 +1,7 @@
 import os
 import signal
 import threading
+from contextlib import suppress
 
 import joblib
 import pandas as pd
@@ -63,3 +64,18 @@ def test_a_cluster_gives_the_local_table_even_if_a_worker_is_killed(
     with joblib.parallel_config(backend="dask"):
         pd.testing.assert_frame_equal(run(), local)
     assert killed
+
+
+def test_joblibs_number_of_jobs_is_obeyed():
+    def threads(**configuration):
+        meeting = threading.Barrier(2, timeout=0.5)
+
+        def work(shared, piece, report):
+            with suppress(threading.BrokenBarrierError):
+                meeting.wait()
+            return threading.get_ident()
+
+        with joblib.parallel_config(**configuration):
+            return len(set(Workers(None, lambda share: None).map(work, None, [0, 1])))
+
+    assert [threads(n_jobs=1), threads(n_jobs=2)] == [1, 2]

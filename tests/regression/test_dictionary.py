@@ -3,6 +3,7 @@ import pytest
 from scipy import special
 from sklearn.linear_model import LogisticRegression
 
+from leftout.data.design import SamplingDesign
 from leftout.regression.dictionary import Dictionary
 from leftout.regression.stepwise import Regression, Response
 from leftout.regression.terms import Shape
@@ -17,7 +18,7 @@ def test_finds_a_product_of_thresholds(values):
     y = 2.0 * (values[:, 3] > 0.4) * (values[:, 7] > -0.2) + np.random.default_rng(1).normal(
         size=2000
     )
-    terms, _ = Dictionary(values).search(Response(y, False, np.ones(2000)))
+    terms, _ = Dictionary(values).search(Response(y, False, SamplingDesign.of(np.ones(2000))))
     knots = dict(zip(terms.input[0, :2].tolist(), terms.knot[0, :2].tolist(), strict=True))
     assert knots == pytest.approx({3: 0.4, 7: -0.2}, abs=0.03)
 
@@ -29,7 +30,7 @@ def test_finds_a_threshold_between_two_knots_of_the_dictionary():
         values = rng.normal(size=(8000, 4)).astype("f4")
         # An eighth of the rows lie below it, and the knots are at the twelfths.
         y = rng.random(8000) < special.expit(-3 + values[:, 0] + 1.3 * (values[:, 1] < -1.15))
-        terms, _ = Dictionary(values).search(Response(y, True, np.ones(8000)))
+        terms, _ = Dictionary(values).search(Response(y, True, SamplingDesign.of(np.ones(8000))))
         strongest = np.flatnonzero(terms.input[:, 0] == 1)[0]
         is_step = terms.shape[strongest, 0] == Shape.STEP
         found += is_step and abs(terms.knot[strongest, 0] + 1.15) < 0.1
@@ -40,13 +41,18 @@ def test_finds_nothing_in_noise_shared_by_clusters(values):
     clusters = np.arange(2000) // 40
     y = np.random.default_rng(1).normal(size=50)[clusters]
     dictionary = Dictionary(values[clusters])
-    assert len(dictionary.search(Response(y, False, np.ones(2000), clusters))[0]) == 0
-    assert len(dictionary.search(Response(y, False, np.ones(2000)))[0]) > 5
+    assert (
+        len(dictionary.search(Response(y, False, SamplingDesign.of(np.ones(2000), clusters)))[0])
+        == 0
+    )
+    assert len(dictionary.search(Response(y, False, SamplingDesign.of(np.ones(2000))))[0]) > 5
 
 
 def test_logistic_fit_matches_scikit_learn(values):
     rng = np.random.default_rng(1)
     y, weights = rng.random(2000) < special.expit(values[:, 0] - 2), rng.uniform(0.5, 1.5, 2000)
-    expected = LogisticRegression(C=1 / 0.3, tol=1e-8).fit(values[:, :3], y, weights)
-    found = Regression(Response(y, True, weights), values[:, :3]).coefficients
+    expected = LogisticRegression(C=1 / 0.3, tol=1e-8).fit(
+        values[:, :3], y, weights / weights.mean()
+    )
+    found = Regression(Response(y, True, SamplingDesign.of(weights)), values[:, :3]).coefficients
     np.testing.assert_allclose(found, np.r_[expected.intercept_, expected.coef_[0]], atol=2e-3)

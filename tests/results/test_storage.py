@@ -47,7 +47,7 @@ def test_the_file_is_strict_json_even_with_numpy_settings(make_result, tmp_path)
     assert document["diagnostics"]["settings"]["folds"] == 3
 
 
-def test_a_file_of_version_1_still_loads_and_is_still_what_is_written(tmp_path):
+def test_a_file_of_version_1_loads_and_is_written_back_as_it_was(tmp_path):
     result = load(VERSION_1)
     table = result.table()
     assert table["estimate"].tolist() == [0.12, -0.004, 0.2, 0.01, 0.05, 0.0]
@@ -74,7 +74,7 @@ def test_reformatting_is_no_damage(tmp_path):
         (lambda saved: b'[{"term": "a"}]', "not a saved leftout result"),
         (lambda saved: saved.replace(b"0.12", b"0.13"), "checksum"),
         (lambda saved: saved.replace(b'"estimates"', b'"other"'), "'estimates' is missing"),
-        (lambda saved: saved.replace(b'"version": 1', b'"version": 2'), "newer.*Upgrade"),
+        (lambda saved: saved.replace(b'"version": 1', b'"version": 3'), "newer.*Upgrade"),
         (lambda saved: saved.replace(b'"version": 1', b'"version": "x"'), "format version"),
     ],
 )
@@ -99,3 +99,10 @@ def test_another_programs_file_is_checked_beyond_its_checksum(tmp_path, entry):
 def test_a_missing_file_is_an_input_error(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         load(tmp_path / "absent.leftout")
+
+
+def test_a_file_of_version_1_takes_a_threshold_and_says_what_it_lacks():
+    result = load(VERSION_1)
+    assert result.table(threshold=0.12).p_value[0] == pytest.approx(0.5)
+    with pytest.raises(InputError, match="Run the analysis again"):
+        result.predictiveness()

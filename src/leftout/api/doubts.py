@@ -1,7 +1,7 @@
 """Reasons to doubt a result, in plain words, each with what to do about it."""
 
+import warnings
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -9,11 +9,12 @@ from scipy.sparse.csgraph import connected_components
 from leftout.data.encoding import Encoded, Role
 from leftout.data.phrases import quoted
 from leftout.data.sample import Sample
+from leftout.errors import ReliabilityWarning
+from leftout.inference.assessment import Assessment
 from leftout.inference.estimates import Estimates
-from leftout.inference.estimation import Assessment
-
-if TYPE_CHECKING:
-    from leftout.api.options import Options
+from leftout.inference.inversion import Tests
+from leftout.inference.settings import SETTINGS
+from leftout.results.result import Result
 
 POOR_FIT = "The fit is poor or still improving"
 _FEWEST_EVENTS = 50
@@ -23,41 +24,61 @@ _GIVEAWAY = 0.97
 _SAMPLED_ROWS = 2000
 
 
+def warned(result: Result) -> Result:
+    """Raise the result's doubts as warnings, at the line that called the public function."""
+    for message in result.diagnostics.warnings:
+        warnings.warn(message, ReliabilityWarning, stacklevel=3)
+    return result
+
+
 def doubts_about(
     sample: Sample,
-    options: "Options",
-    design: Encoded,
+    kind: str,
+    folds: int,
+    inputs: Encoded,
     estimates: Estimates,
     assessments: Sequence[Assessment],
 ) -> list[str]:
-    doubts = list(_giveaways(sample, design, assessments[0]))
-    if options.folds == 1:
+    doubts = list(_giveaways(sample, assessments[0]))
+    if folds == 1:
         doubts.append(
             "With folds=1 the fit is evaluated on its own training rows, so overfitting inflates "
             "the estimates and the intervals may not hold. Use it only to reproduce the paper."
         )
-    if options.kind == "conditional":
-        doubts += _near_duplicates(sample, design)
-    terms, plain = np.array(estimates.terms), estimates.plain_error.reshape(len(assessments), -1)
+    if kind == "conditional":
+        doubts += _near_duplicates(sample, inputs)
+    terms = np.array(estimates.terms)
+    p_values = Tests(estimates).p_value(0).reshape(len(assessments), -1)
     places = ["", *(f" in subgroup {label!r}" for label in estimates.subgroups)]
-    for place, one, sampling in zip(places, assessments, plain, strict=True):
-        errors = np.hypot(sampling, one.floor)
+    for place, one, own in zip(places, assessments, p_values, strict=True):
         doubts += scarce_data(sample, one, place)
-        doubts += _poor_fit(sample, one, terms, errors, place)
-        doubts += _seed_dependence(one, terms, errors, place)
+        doubts += _poor_fit(sample, one, terms, bool(own.min() < 0.05), place)
+        doubts += _seed_dependence(one, terms, place)
     return doubts
 
 
-def scarce_data(sample: Sample, assessment: Assessment, place: str = "") -> Iterator[str]:
-    population = assessment.population
-    inside = population.weights > 0
-    if population.n_clusters and population.effective_clusters < min(15, population.n_clusters / 2):
+def misplaced(assessment: Assessment, terms: np.ndarray) -> Iterator[str]:
+    """For predictions from elsewhere, whose error nothing else can measure."""
+    evidence = assessment.evidence
+    excess = assessment.estimate - evidence.total
+    if (worse := excess > 2 * np.hypot(evidence.without_error, evidence.resolution)).any():
         yield (
-            f"A few clusters{place} hold most of the rows, so that the {population.n_clusters:,} "
-            f"count as about {population.effective_clusters:.0f}. The intervals may be too "
+            f"The predictions without {quoted(terms[worse].tolist())} are worse than a constant, "
+            "which inflates that importance. Check that they are in the outcome's order of rows "
+            "and its units."
+        )
+
+
+def scarce_data(sample: Sample, assessment: Assessment, place: str = "") -> Iterator[str]:
+    population, design = assessment.population, assessment.population.design
+    inside = design.weights > 0
+    if design.n_clusters and design.effective_units < min(15, design.n_clusters / 2):
+        yield (
+            f"A few clusters{place} hold most of the rows, so that the {design.n_clusters:,} "
+            f"count as about {design.effective_units:.0f}. The intervals may be too "
             "narrow: repeat the analysis without the largest clusters."
         )
-    weights = population.weights[inside]
+    weights = design.weights[inside]
     if sample.outcome.classes:
         codes = sample.outcome.values[inside].astype(int)
         present, masses = np.unique(codes), np.bincount(codes, np.square(weights))
@@ -71,7 +92,7 @@ def scarce_data(sample: Sample, assessment: Assessment, place: str = "") -> Iter
                 "read the intervals as rough."
             )
         return
-    squares = population.weights * np.square(population.targets - population.mean)[:, 0]
+    squares = design.weights * np.square(population.targets - population.constant)[:, 0]
     if (rows := round(1 / np.square(weights).sum())) < _FEWEST_ROWS:
         yield (
             f"There are {'in effect ' * bool(np.ptp(weights))}only {rows} rows{place}, and "
@@ -85,10 +106,10 @@ def scarce_data(sample: Sample, assessment: Assessment, place: str = "") -> Iter
 
 
 def _poor_fit(
-    sample: Sample, assessment: Assessment, terms: np.ndarray, errors: np.ndarray, place: str
+    sample: Sample, assessment: Assessment, terms: np.ndarray, any_found: bool, place: str
 ) -> Iterator[str]:
-    n_rows = np.count_nonzero(assessment.population.weights)
-    if assessment.explained < 2 * assessment.explained_error:
+    n_rows = np.count_nonzero(assessment.population.design.weights)
+    if assessment.explained < 2 * assessment.explained_error and not any_found:
         advice = (
             f"{n_rows:,} rows are too little data to learn from {len(sample.columns):,} columns "
             "unless a few stand out. Use fewer columns or more rows."
@@ -99,44 +120,40 @@ def _poor_fit(
             f"{POOR_FIT}{place}: held-out rows are predicted no better than by a constant. "
             f"{advice} Do not read estimates near zero as proof of no importance."
         )
-    elif (missed := assessment.missed > errors).any():
-        yield (
-            f"{POOR_FIT}{place}: it misses structure that boosted trees or its best folds find, in "
-            f"{quoted(terms[missed].tolist())}. The intervals are widened for this, but may still "
-            "miss. Use more rows, or compare with another learner (learner= or --learner)."
-        )
-    elif (biased := assessment.allowance > 1.2 * errors).any():
-        yield (
-            f"{POOR_FIT}{place}: for {quoted(terms[biased].tolist())}, training rows and held-out "
-            "rows disagree by far more than the sampling error. The intervals are widened for "
-            "this, but may still miss. More rows or fewer columns would help."
-        )
-    elif assessment.explained_overfit > max(0.1, assessment.explained / 2):
-        yield (
-            f"{POOR_FIT}{place}: it explains {assessment.explained:.0%} of the variance on "
-            f"held-out rows, and {assessment.explained + assessment.explained_overfit:.0%} on "
-            "training rows. Estimates may be too low. More rows or fewer columns would help."
-        )
-
-
-def _seed_dependence(
-    assessment: Assessment, terms: np.ndarray, errors: np.ndarray, place: str
-) -> Iterator[str]:
-    repeats = len(assessment.by_repeat)
-    if repeats == 1:
         return
-    unstable = assessment.by_repeat.std(axis=0, ddof=1) / np.sqrt(repeats) > 0.75 * errors
-    if unstable.any():
+    # An estimate that is already nothing cannot mislead by being too high.
+    inflation, error = (
+        np.minimum(assessment.inflation, assessment.estimate),
+        assessment.sampling_error,
+    )
+    risks = {
+        ("without", "high"): inflation > SETTINGS.risky_inflation * error,
+        ("with", "low"): assessment.shortfall > SETTINGS.risky_shortfall * error,
+    }
+    for (side, way), at_risk in risks.items():
+        if at_risk.any():
+            names = quoted(terms[at_risk].tolist())
+            yield (
+                f"{POOR_FIT}{place}: the predictions {side} {names} could be better, so that "
+                f"importance may be too {way}. The interval allows for this, but may still miss. "
+                "Use more rows, or another learner (learner= or --learner)."
+            )
+
+
+def _seed_dependence(assessment: Assessment, terms: np.ndarray, place: str) -> Iterator[str]:
+    if (
+        unstable := np.diag(assessment.from_repeats) ** 0.5 > 0.75 * assessment.sampling_error
+    ).any():
         yield (
             f"The result{place} depends on the seed for {quoted(terms[unstable].tolist())}. The "
-            f"intervals allow for this; to steady it, use repeats={4 * repeats} (--repeats)."
+            "intervals allow for this; to steady it, raise repeats= (--repeats) fourfold."
         )
 
 
-def _near_duplicates(sample: Sample, design: Encoded) -> Iterator[str]:
+def _near_duplicates(sample: Sample, inputs: Encoded) -> Iterator[str]:
     count = len(sample.columns)
-    design = design.only((design.role != Role.NOT_MEASURED) & (design.owner < count))
-    values = design.completed(_sampled(design.n_rows))
+    inputs = inputs.take(_sampled(len(inputs))).only(inputs.role != Role.NOT_MEASURED)
+    values = inputs.completed
     values -= values.mean(axis=0)
     values /= np.maximum(np.linalg.norm(values, axis=0), 1e-3)
     # A rare level or a lone outlier can make unrelated columns agree; they must agree on many rows.
@@ -146,7 +163,7 @@ def _near_duplicates(sample: Sample, design: Encoded) -> Iterator[str]:
         first, second = np.nonzero(
             np.abs(values[:, start : start + 512].T @ values) > _NEAR_DUPLICATE
         )
-        alike[design.owner[start + first], design.owner[second]] = True
+        alike[inputs.owner[start + first], inputs.owner[second]] = True
     family = connected_components(alike, directed=False)[1]
     groups = [set(group) for group in sample.groups.values()]
     reported = 0
@@ -161,8 +178,8 @@ def _near_duplicates(sample: Sample, design: Encoded) -> Iterator[str]:
             )
 
 
-def _giveaways(sample: Sample, design: Encoded, overall: Assessment) -> Iterator[str]:
-    rows = _sampled(design.n_rows)
+def _giveaways(sample: Sample, overall: Assessment) -> Iterator[str]:
+    rows = _sampled(len(sample.design))
     targets = overall.population.targets[rows]
     variance = targets.var(axis=0).sum()
     culprits = []

@@ -11,13 +11,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from leftout.arrays import Floats
+from leftout.data.design import SamplingDesign
 from leftout.data.encoding import Encoder
 from leftout.data.sample import Column, OutcomeType
 from leftout.errors import InputError
-from leftout.learners.augmented import AugmentedNetwork
-from leftout.learners.network.fitting import fit_network
-from leftout.learners.network.training import run_alone
-from leftout.learners.task import Task
+from leftout.learners.augmented import AugmentedNetwork, network_of
+from leftout.learners.protocol import Training, no_report
 
 # Tuning holds some rows out, and needs some left to train on.
 _FEWEST_ROWS = 6
@@ -70,23 +69,32 @@ class _AugmentedEstimator(BaseEstimator):
     def _fit(self, X: Floats, targets: Floats, outcome_type: OutcomeType) -> Self:
         arguments = self.get_params()
         seed = check_random_state(arguments.pop("random_state")).randint(2**31)
-        settings = AugmentedNetwork(**arguments)._settings()
-        self._encoder = Encoder(_columns(X))
-        task = Task(self._encoder(_columns(X)), targets, outcome_type, None, np.ones(len(X)))
+        self._encoder, self._was_complete = Encoder(_columns(X)), ~np.isnan(X).any(axis=0)
+        design, nothing = SamplingDesign.of(np.ones(len(X))), np.zeros((1, X.shape[1]), dtype=bool)
+        training = Training(
+            self._encoder(_columns(X)), targets, outcome_type, design, nothing, len(X)
+        )
         with threadpool_limits(1, user_api="blas"):
-            fitting = fit_network(task, np.arange(len(X)), settings, seed, lambda share: None)
-            self._network = run_alone(fitting)
+            self._model = AugmentedNetwork(**arguments)._fit(training, seed, no_report)
         return self
 
     def _means(self, X: Any, without: Sequence[int | str] | str) -> Floats:
-        check_is_fitted(self, "_network")
+        check_is_fitted(self, "_model")
         X = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
         left_out = [
             self._position(one)
             for one in ([without] if isinstance(without, str | int) else without)
         ]
-        design = self._encoder(_columns(X))
-        return self._network.predict_without(design.values, np.isin(design.owner, left_out))
+        rows, mask = self._encoder(_columns(X)), np.isin(np.arange(X.shape[1]), left_out)
+        means = self._model.predict(rows, np.zeros_like(mask[None]), no_report)[0].astype(float)
+        # Only the network takes a pattern of its own in every row, so it answers for all gaps that
+        # training has not seen.
+        partial = np.isnan(X[:, self._was_complete]).any(axis=1) | mask.any()
+        if partial.any():
+            means[partial] = network_of(self._model).predict(
+                rows.take(partial), mask[None], no_report
+            )[0]
+        return means
 
     def _position(self, column: int | str) -> int:
         names = list(getattr(self, "feature_names_in_", ()))

@@ -1,28 +1,28 @@
 """`from_predictions`: the same inference, for predictions that were made elsewhere."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from leftout.api.doubts import scarce_data
+from leftout.api.doubts import misplaced, scarce_data, warned
 from leftout.api.record import diagnostics_of
 from leftout.arrays import Floats
+from leftout.data.design import SamplingDesign
 from leftout.data.frames import as_series, require_same_index
 from leftout.data.outcome import outcome_warnings, read_outcome
 from leftout.data.phrases import quoted
 from leftout.data.sample import Outcome, Sample
 from leftout.data.sampling import read_clusters, read_weights, sampling_warnings
-from leftout.errors import InputError, ReliabilityWarning
+from leftout.errors import InputError
 from leftout.estimand.contrast import Contrast
 from leftout.estimand.measures import measure_for
 from leftout.estimand.population import Population
-from leftout.inference.covariance import gather
-from leftout.inference.estimation import Question, assess
-from leftout.inference.predictions import Predictions
-from leftout.learners.task import targets_of
+from leftout.estimand.predictions import Predictions
+from leftout.estimand.question import Question
+from leftout.inference.assessment import assess, gather
+from leftout.inference.held_out import HeldOut
 from leftout.results.result import Result
 
 _FEWEST_ROWS = 20
@@ -83,29 +83,34 @@ def from_predictions(
             f"Intervals need at least {_FEWEST_ROWS} rows, and an outcome that varies."
         )
     codes = None if clusters is None else read_clusters(clusters, n_rows)
-    population = Population.of(targets_of(outcome), all_weights, codes).take(used)
+    population = Population(outcome.targets, SamplingDesign.of(all_weights, codes)).take(used)
     fold_codes = None if folds is None else _read_folds(folds, n_rows)[used]
 
-    pairs = np.column_stack([np.zeros(len(terms), dtype=int), 1 + np.arange(len(terms))])
-    contrast = Contrast.of_pairs(pairs, len(held_out))
-    question = Question(
-        chosen, contrast, np.zeros(len(held_out), bool), np.ones(len(terms), int), len(terms)
+    # Each group counts as a column, and one more stands for whatever is in no group.
+    masks, without = np.eye(len(held_out), k=-1, dtype=bool), 1 + np.arange(len(terms))
+    contrast = Contrast.of_pairs(np.column_stack([0 * without, without]), len(masks))
+    question = Question(masks, contrast, masks[1:], without, chosen)
+    assessment = assess(
+        HeldOut(question, population, Predictions(held_out[:, None, used], [fold_codes]))
     )
-    assessment = assess(question, population, [Predictions(held_out[:, used], fold_codes)])
     sample = Sample(
         (),
         Outcome(outcome.name, outcome.type, outcome.values[used], outcome.classes),
         {},
-        clusters=population.clusters,
+        population.design,
+        pd.DataFrame(),
+        all_weights > 0,
         rows_dropped=n_rows - len(used),
         warnings=(
             *outcome_warnings(outcome),
-            *sampling_warnings(None if weights is None else all_weights[used], population.clusters),
+            *sampling_warnings(
+                None if weights is None else all_weights[used], population.design.clusters
+            ),
         ),
         weights_name=None if weights is None else "weights",
         clusters_name=None if clusters is None else "clusters",
     )
-    doubts = list(scarce_data(sample, assessment))
+    doubts = [*scarce_data(sample, assessment), *misplaced(assessment, np.array(terms))]
     if assessment.explained < -2 * assessment.explained_error:
         order = f" Classes are taken in the order {quoted(outcome.classes)}." * bool(
             outcome.classes
@@ -122,9 +127,7 @@ def from_predictions(
         "learner": "predictions",
     }
     diagnostics = diagnostics_of(sample, measure, assessment, settings, doubts)
-    for message in diagnostics.warnings:
-        warnings.warn(message, ReliabilityWarning, stacklevel=2)
-    return Result(gather(terms, (), contrast, [assessment]), diagnostics)
+    return warned(Result(gather(terms, (), question, [assessment]), diagnostics))
 
 
 def _read(values: Any, argument: str, outcome: Outcome, probabilities: bool) -> Floats:

@@ -1,6 +1,7 @@
 """From the user's table and arguments to a checked `Sample`, before any training."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from leftout.arrays import Booleans
 from leftout.data import limits
 from leftout.data.copies import keep_copies_together
+from leftout.data.design import SamplingDesign
 from leftout.data.frames import as_frame, as_series, require_same_index
 from leftout.data.names import ColumnNames
 from leftout.data.normal_ranges import read_normal_ranges, with_normal_range
@@ -17,7 +19,7 @@ from leftout.data.phrases import counted, quoted
 from leftout.data.roles import Request, Role, assign_role
 from leftout.data.sample import ColumnReading, Outcome, Sample
 from leftout.data.sampling import code_clusters, sampling_warnings, scale_weights
-from leftout.data.subgroups import read_subgroups, subgroup_warnings
+from leftout.data.subgroups import read_subgroups
 from leftout.errors import InputError
 from leftout.estimand.groups import locate_groups, read_groups
 
@@ -60,7 +62,7 @@ def prepare(
     frame = as_frame(X)
     require_same_index(X=X, y=y, weights=weights, clusters=clusters, by=by)
     limits.require_enough_rows(len(frame))
-    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    index, frame = frame.index, frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
     names = ColumnNames(frame.columns)
     target = _source(y, "y", frame, names)
     weighting = None if weights is None else _source(weights, "weights", frame, names)
@@ -114,8 +116,11 @@ def prepare(
         columns=columns,
         outcome=outcome,
         groups=located,
-        weights=row_weights,
-        clusters=row_clusters,
+        design=SamplingDesign.of(
+            np.ones(len(outcome.values)) if row_weights is None else row_weights, row_clusters
+        ),
+        table=frame.set_axis(index),
+        used=used,
         subgroups=subgroups,
         readings=(
             *(readings[name] for name in frame.columns),
@@ -130,11 +135,51 @@ def prepare(
             *(role.repeats for role in roles.values() if role.repeats and not clustering),
             *copy_warnings,
             *sampling_warnings(row_weights, row_clusters if clustering else None),
-            *subgroup_warnings(subgroups),
         ),
         weights_name=weighting.name if weighting else None,
         clusters_name=clustering.name if clustering else None,
     )
+
+
+def asked_of(sample: Sample, groups: Any, by: Any) -> Sample:
+    """The sample with the groups and subgroups of a later question, where they are given."""
+    names, features = ColumnNames(sample.table.columns), [one.name for one in sample.columns]
+    if groups is not None:
+        named = read_groups(groups, names)
+        for name, columns in named.items():
+            positions_in(sample, columns, f"group {name!r}")
+        sample = replace(sample, groups=locate_groups(named, features, each=False))
+    if by is False:
+        sample = replace(sample, subgroups=None)
+    elif by is not None:
+        require_same_index(X=sample.table, by=by)
+        source = _source(by, "by", sample.table.set_axis(range(1, len(sample.used) + 1)), names)
+        is_factor = (source.name, "factor") in ((one.name, one.role) for one in sample.readings)
+        subgroups = read_subgroups(
+            source.series[sample.used],
+            source.name,
+            sample.outcome,
+            sample.design.clusters,
+            is_factor=is_factor and source.in_table,
+        )
+        sample = replace(sample, subgroups=subgroups)
+    limits.require_group_count(
+        len(sample.groups), len(sample.subgroups.labels) if sample.subgroups else 0
+    )
+    return sample
+
+
+def positions_in(sample: Sample, columns: Any, where: str) -> list[int]:
+    """The places among a sample's features of columns that the user names."""
+    position = {one.name: at for at, one in enumerate(sample.columns)}
+    names = ColumnNames(sample.table.columns).find_all(columns, where)
+    for reading in sample.readings:
+        if reading.name in names and reading.name not in position:
+            raise InputError(
+                f"Column {reading.name!r} cannot be in {where}: the fit did not use it "
+                f"({reading.role}). To keep a column that was set aside, name it in fit's groups."
+            )
+    return [position[name] for name in names]
 
 
 def _source(value: Any, argument: str, frame: pd.DataFrame, names: ColumnNames) -> _Source:

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from leftout.api.analysis import importance
@@ -27,7 +27,7 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
     Parameters
     ----------
     groups, learner, random_state, n_jobs
-        As in `importance`.
+        As in `importance`. `random_state` may also be None or a `RandomState`.
     alpha
         The error rate to control.
     control
@@ -45,7 +45,7 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         control: str = "fdr",
         *,
         learner: Any = None,
-        random_state: int = 0,
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.groups = groups
@@ -61,13 +61,16 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
             raise InputError(f"alpha must lie between 0 and 1, not {self.alpha!r}.")
         frame = as_frame(X)
         validate_data(self, X, skip_check_array=True)
+        seed: Any = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
         self.result_ = importance(
             frame,
             y,
             groups=self.groups,
             outcome_type=self._outcome_type(y),
             learner=self.learner,
-            random_state=self.random_state,
+            random_state=int(seed),
             n_jobs=self.n_jobs,
             progress=False,
         )

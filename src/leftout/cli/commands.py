@@ -72,6 +72,7 @@ def run(
     from leftout.cli.terminal import tell
     from leftout.cli.training import train
     from leftout.cli.views import check_view, present
+    from leftout.data.subgroups import subgroup_warnings
 
     check_outputs(outputs, view, inputs=[file, *filter(None, [columns.groups])])
     settings = network_settings(network, analysis.learner)
@@ -80,7 +81,7 @@ def run(
     check_view(view, study, analysis.measure)
     if reading.dry_run:
         print(role_table(study), flush=True)
-        for warning in study.warnings:
+        for warning in (*study.warnings, *subgroup_warnings(study.subgroups)):
             tell(f"Warning: {warning}")
         return
     present(train(study, analysis, settings), view, outputs)

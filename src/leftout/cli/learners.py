@@ -13,7 +13,9 @@ def network_settings(flags: NetworkFlags, learner: str) -> dict[str, Any]:
     """The network's keyword arguments that were given. Any that would be ignored is refused."""
     settings = {name: value for name, value in asdict(flags).items() if value not in (None, ())}
     for name in settings:
-        if learner != "augmented" and (learner != "separate" or name in _ONLY_AUGMENTED):
+        if learner not in ("stack", "augmented") and (
+            learner != "separate" or name in _ONLY_AUGMENTED
+        ):
             raise InputError(
                 f"--{name.replace('_', '-')} does not apply to --learner {learner}. Leave it out."
             )
@@ -26,14 +28,13 @@ def network_settings(flags: NetworkFlags, learner: str) -> dict[str, Any]:
 
 
 def make_learner(name: str, settings: dict[str, Any], *, classes: bool, seed: int) -> Any:
-    if name == "augmented":
-        from leftout.learners.augmented import AugmentedNetwork
+    if name in ("stack", "augmented", "separate"):
+        from leftout.learners.augmented import AugmentedNetwork, SeparateNetworks, StackedNetwork
 
-        return AugmentedNetwork(**settings)
-    if name == "separate":
-        from leftout.learners.separate import SeparateNetworks
-
-        return SeparateNetworks(**settings)
+        if name == "separate":
+            return SeparateNetworks(**settings)
+        # The network's flags describe the network alone, as the paper's procedure needs it.
+        return AugmentedNetwork(**settings) if settings or name == "augmented" else StackedNetwork()
     if name == "linear":
         from sklearn.linear_model import LinearRegression, LogisticRegression
 

@@ -90,6 +90,8 @@ class ViewFlags:
         How p-values are adjusted for the number of terms; bh is Benjamini-Hochberg.
     interval
         plain is the paper's interval, which does not hold near zero.
+    threshold
+        Test whether each importance exceeds this, instead of zero.
     plug_in
         Plot the plug-in estimate beside the corrected one.
     sort
@@ -106,6 +108,7 @@ class ViewFlags:
     simultaneous: Switch = False
     adjust: Literal["holm", "bh", "none"] = "holm"
     interval: Literal["robust", "plain"] = "robust"
+    threshold: float = 0.0
     plug_in: Switch = False
     sort: Annotated[bool, Parameter(negative="--no-sort")] = True
     compare: Annotated[tuple[tuple[str, str], ...], Parameter(show_default=False)] = ()
@@ -155,7 +158,8 @@ class AnalysisFlags:
     measure
         How predictions are judged.
     learner
-        One masked network, or a network or a scikit-learn model that is refitted for each group.
+        stack joins the masked network with trees and an additive model. augmented has no trees,
+        and any of the network's flags selects it. The others are refitted for each group.
     folds
         Cross-fitting folds. 1 fits and evaluates on the same rows, as the paper does.
     repeats
@@ -172,7 +176,7 @@ class AnalysisFlags:
 
     kind: Literal["conditional", "marginal", "shapley"] = "conditional"
     measure: Literal["r2", "mse", "deviance", "auc", "accuracy"] = "r2"
-    learner: Literal["augmented", "separate", "linear", "forest", "boosting"] = "augmented"
+    learner: Literal["stack", "augmented", "separate", "linear", "forest", "boosting"] = "stack"
     folds: Annotated[int, Parameter(validator=Number(gte=1))] = 5
     repeats: Annotated[int | None, Parameter(validator=Number(gte=1))] = None
     seed: Annotated[int, Parameter(validator=Number(gte=0, lt=2**32))] = 0

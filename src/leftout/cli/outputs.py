@@ -17,7 +17,7 @@ _SAVED = ".leftout"
 
 
 def table_options(view: ViewFlags) -> TableOptions:
-    return TableOptions(view.level, view.simultaneous, view.adjust, view.interval)
+    return TableOptions(view.level, view.simultaneous, view.adjust, view.interval, view.threshold)
 
 
 def check_outputs(outputs: OutputFlags, view: ViewFlags, *, inputs: Sequence[Path]) -> None:

@@ -13,13 +13,11 @@ from leftout.results.result import Result
 def train(sample: Sample, flags: AnalysisFlags, network: dict[str, Any]) -> Result:
     with nullcontext() if flags.scheduler is None else on_cluster(flags.scheduler):
         # A dry run and a refusal come before this point, and never wait for JAX.
-        from leftout.api.analysis import analyse
+        from leftout.api.fitted import Fit
 
         classes = sample.outcome.type != "continuous"
-        return analyse(
+        fit = Fit(
             sample,
-            kind=flags.kind,
-            measure=flags.measure,
             learner=make_learner(flags.learner, network, classes=classes, seed=flags.seed),
             folds=flags.folds,
             repeats=flags.repeats,
@@ -27,3 +25,4 @@ def train(sample: Sample, flags: AnalysisFlags, network: dict[str, Any]) -> Resu
             n_jobs=flags.jobs,
             progress=flags.progress,
         )
+        return fit._answer(flags.kind, flags.measure)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from leftout.arrays import Booleans, Floats, Integers
@@ -38,13 +40,19 @@ class Encoded:
     role: Integers
     normal_range: Floats
     """Each input's low and high end, in its own units; NaN where it has no range."""
+    frame: pd.DataFrame | None = None
+    """The columns as the user gave them, for an estimator that selects by name or position."""
+    frame_owner: Integers | None = None
+    """The column that each of the frame's is; -1 for one that is no feature."""
 
-    @property
-    def n_rows(self) -> int:
+    def __len__(self) -> int:
         return len(self.values)
 
+    def take(self, rows: Integers | Booleans) -> "Encoded":
+        frame = None if self.frame is None else self.frame.iloc[rows]
+        return replace(self, values=self.values[rows], frame=frame)
+
     def only(self, inputs: Integers | Booleans) -> "Encoded":
-        """The design with some of its inputs."""
         if inputs.dtype == bool and inputs.all():
             return self
         return Encoded(
@@ -52,16 +60,14 @@ class Encoded:
         )
 
     def blanked(self, mask: Booleans) -> "Encoded":
-        """The design with every trace of the masked columns set to zero."""
+        """With every trace of the masked columns set to zero."""
         return replace(self, values=np.where(mask[self.owner], np.float32(0), self.values))
 
-    def completed(self, rows: Integers) -> Floats:
-        """The rows, with a missing cell at the middle of its normal range or else at the mean."""
-        return complete(self.values[rows], self.normal_range)
-
-
-def complete(values: Floats, normal_range: Floats) -> Floats:
-    return np.where(np.isnan(values), np.nan_to_num(normal_range.mean(axis=1)), values)
+    @cached_property
+    def completed(self) -> Floats:
+        """The values, with a missing cell at the middle of its normal range or else at the mean."""
+        middle = np.nan_to_num(self.normal_range.mean(axis=1))
+        return np.asfortranarray(np.where(np.isnan(self.values), middle, self.values))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from leftout.arrays import Floats, Integers
+import numpy as np
+import pandas as pd
+
+from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.design import SamplingDesign
 
 OutcomeType = Literal["continuous", "binary", "multiclass"]
 
@@ -41,6 +45,13 @@ class Outcome:
     values: Floats
     classes: tuple[str, ...] = ()
 
+    @property
+    def targets(self) -> Floats:
+        """Rows by outputs: the outcome, or one indicator for each of several classes."""
+        if self.type == "multiclass":
+            return np.eye(len(self.classes))[self.values.astype(int)]
+        return np.asarray(self.values, dtype=float)[:, None]
+
 
 @dataclass(frozen=True)
 class Subgroups:
@@ -59,10 +70,12 @@ class Sample:
     outcome: Outcome
     groups: dict[str, tuple[int, ...]]
     """Each group's positions in `columns`."""
-    weights: Floats | None = None
-    """Positive sampling weights with a mean of 1."""
-    clusters: Integers | None = None
-    """Codes from 0 up for the rows that belong together: the user's clusters and copied rows."""
+    design: SamplingDesign
+    """Its clusters are the user's, joined by copied rows."""
+    table: pd.DataFrame
+    """All rows and columns as they were given, with the rows' own index."""
+    used: Booleans
+    """Which rows of `table` are in use."""
     subgroups: Subgroups | None = None
     readings: tuple[ColumnReading, ...] = ()
     rows_dropped: int = 0
@@ -70,3 +83,8 @@ class Sample:
     weights_name: str | None = None
     clusters_name: str | None = None
     """None where the user gave no clusters, even if copied rows are kept together."""
+
+
+def class_codes(targets: Floats) -> Integers:
+    """The most probable class of each row."""
+    return (targets[..., 0] > 0.5).astype(int) if targets.shape[-1] == 1 else targets.argmax(-1)

@@ -17,6 +17,10 @@ class Contrast:
     sampled: Floats | None = None
     """Where Shapley subsets were sampled: which terms each mask keeps."""
 
+    def __call__(self, by_mask: Floats) -> Floats:
+        """Masks past those of the matrix play no part."""
+        return self.matrix @ by_mask[: self.matrix.shape[1]]
+
     @classmethod
     def of_pairs(cls, pairs: Integers, n_masks: int) -> "Contrast":
         terms = np.repeat(np.arange(len(pairs)), 2)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import special
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.sample import class_codes
 from leftout.errors import InputError, require_choice
 from leftout.estimand.population import Population
-from leftout.learners.task import class_codes
 
 _SMALLEST_PROBABILITY = 1e-6
 
@@ -17,6 +17,12 @@ class Measure(ABC):
     """Larger is better. Predictions are rows by outputs."""
 
     squared = False
+    perfect = 1.0
+    """The predictiveness of predictions without any error."""
+    quadratic = True
+    """Whether a weak effect's importance grows as its square. Its variance then does too."""
+    ranks_only = False
+    """Whether it looks at the order of the predictions within a fold, and nothing else."""
 
     @abstractmethod
     def evaluate(
@@ -25,11 +31,12 @@ class Measure(ABC):
         """The predictiveness, and each row's influence on it."""
 
     @abstractmethod
-    def worth(self, population: Population, predictions: Floats, parameters: Floats) -> Floats:
-        """How much estimating so many useless parameters would cost these predictions.
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
+        """About how much these predictions would lose by errors of these mean squares."""
 
-        An effect of about that size cannot be told from noise, so a learner may miss it entirely.
-        """
+    def least_cost(self, population: Population) -> float | None:
+        """What each unit of squared error costs at least; None if an error may cost nothing."""
+        return None
 
 
 class _Loss(Measure):
@@ -43,18 +50,18 @@ class _Loss(Measure):
     def baseline(self, population: Population) -> Floats:
         if not self.relative:
             return np.ones(len(population.targets))
-        return self.losses(population.targets, population.mean[None])
+        return self.losses(population.targets, population.constant)
+
+    def scale(self, population: Population) -> float:
+        return float(population.design.mean(self.baseline(population)))
 
     def evaluate(
         self, population: Population, predictions: Floats, folds: Integers | None = None
     ) -> tuple[float, Floats]:
         losses, baseline = self.losses(population.targets, predictions), self.baseline(population)
-        scale = population.weights @ baseline
-        share = float(population.weights @ losses / scale)
-        return self.score(share), (share * baseline - losses) / scale
-
-    def score(self, share: float) -> float:
-        return 1 - share
+        scale = population.design.mean(baseline)
+        share = float(population.design.mean(losses) / scale)
+        return self.perfect - share, (share * baseline - losses) / scale
 
 
 class RSquared(_Loss):
@@ -64,20 +71,15 @@ class RSquared(_Loss):
         errors = targets - predictions
         return np.einsum("ij,ij->i", errors, errors)
 
-    def worth(self, population: Population, predictions: Floats, parameters: Floats) -> Floats:
-        noise = noise_per_parameter(population, predictions).sum()
-        if population.has_classes:
-            # A parameter acts most on the rows whose class is most uncertain.
-            variance = np.clip(predictions * (1 - predictions), 1e-9, None).sum(axis=1)
-            noise *= population.weights @ variance**2 / (population.weights @ variance) ** 2
-        return parameters * noise / (population.weights @ self.baseline(population))
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
+        return errors / self.scale(population)
+
+    def least_cost(self, population: Population) -> float:
+        return 1 / self.scale(population)
 
 
 class SquaredError(RSquared):
-    relative = False
-
-    def score(self, share: float) -> float:
-        return -share
+    relative, perfect = False, 0.0
 
 
 class Deviance(_Loss):
@@ -85,43 +87,45 @@ class Deviance(_Loss):
         observed = (_all_classes(targets) * _all_classes(predictions.astype(float))).sum(axis=1)
         return -np.log(np.maximum(observed, _SMALLEST_PROBABILITY))
 
-    def worth(self, population: Population, predictions: Floats, parameters: Floats) -> Floats:
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         free = max(population.targets.shape[1] - 1, 1)
-        entropy = population.weights @ self.baseline(population)
-        return parameters * free / (2 * _effective_rows(population, predictions) * entropy)
+        return errors * free / (2 * _noise(population, predictions) * self.scale(population))
+
+    def least_cost(self, population: Population) -> float:
+        # Pinsker's inequality. With two classes, the squared error counts only one of them.
+        return (2 if population.targets.shape[1] == 1 else 1) / self.scale(population)
 
 
 class Accuracy(_Loss):
-    relative = False
+    relative = quadratic = False
 
     def losses(self, targets: Floats, predictions: Floats) -> Floats:
         return (class_codes(predictions) != class_codes(targets)).astype(float)
 
-    def worth(self, population: Population, predictions: Floats, parameters: Floats) -> Floats:
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         # Only rows whose two likeliest classes are close can change sides.
         second, first = np.sort(_all_classes(predictions), axis=1)[:, -2:].T
-        margin = first - second
-        rows = _effective_rows(population, predictions)
-        variance = np.maximum(first + second - margin**2, 1e-12)
-        counts, position = np.unique(parameters, return_inverse=True)
-        regrets = []
-        for count in counts:
-            sd = np.sqrt(variance * count / rows)
+        margin, regrets = first - second, []
+        variance = np.maximum(first + second - margin**2, 1e-12) / _noise(population, predictions)
+        for error in np.ravel(errors):
+            sd = np.sqrt(variance * error) + 1e-12
             z = margin / sd
             regret = sd * (np.exp(-z * z / 2) / np.sqrt(2 * np.pi) - z * special.ndtr(-z))
-            regrets.append(max(population.weights @ regret, np.sqrt(count) / rows))
-        return np.array(regrets)[position]
+            regrets.append(population.design.mean(regret))
+        return np.maximum(np.reshape(regrets, np.shape(errors)), errors)
 
 
 class AreaUnderCurve(Measure):
     """Within each fold, since two models' scores need not be comparable; classes are averaged."""
 
+    ranks_only = True
+
     def evaluate(
         self, population: Population, predictions: Floats, folds: Integers | None = None
     ) -> tuple[float, Floats]:
-        weights = population.weights
+        weights, shares = population.design.weights, population.constant[0]
         folds = np.zeros(len(weights), dtype=int) if folds is None else folds
-        present = np.flatnonzero((population.mean > 0) & (population.mean < 1))
+        present = np.flatnonzero((shares > 0) & (shares < 1))
         area, influence = 0.0, np.zeros(len(weights))
         for output in present:
             events = population.targets[:, output] > 0.5
@@ -142,13 +146,13 @@ class AreaUnderCurve(Measure):
                 influence[rows] += pulls
         return area / len(present), influence / len(present)
 
-    def worth(self, population: Population, predictions: Floats, parameters: Floats) -> Floats:
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         # In a binormal model, the area is ndtr(separation / sqrt(2)).
         area = np.clip(self.evaluate(population, predictions)[0], 0.5, 1 - 1e-3)
-        shares = population.mean[(population.mean > 0) & (population.mean < 1)]
-        information = _effective_rows(population, predictions) * np.mean(shares * (1 - shares))
-        gain = special.ndtr(np.sqrt(special.ndtri(area) ** 2 + parameters / (2 * information)))
-        return np.maximum(gain - area, 1 / _effective_rows(population, predictions))
+        shares = population.constant[0]
+        spread = np.mean((shares * (1 - shares))[(shares > 0) & (shares < 1)])
+        added = errors / (2 * spread * _noise(population, predictions))
+        return np.maximum(special.ndtr(np.sqrt(special.ndtri(area) ** 2 + added)) - area, errors)
 
 
 def _area(events: Booleans, scores: Floats, weights: Floats) -> tuple[float, Floats]:
@@ -169,19 +173,8 @@ def _all_classes(probabilities: Floats) -> Floats:
     return np.column_stack([1 - probabilities, probabilities])
 
 
-def noise_per_parameter(population: Population, predictions: Floats) -> Floats:
-    """The noise variance over the number of rows, as weights and clusters make it."""
-    residuals = population.targets - predictions
-    independent = np.square(population.weights) @ np.square(residuals)
-    return np.maximum(population.variance_of_mean(residuals), independent)
-
-
-def _effective_rows(population: Population, predictions: Floats) -> float:
-    noise = population.weights @ np.square(population.targets - predictions).sum(axis=1)
-    counted = 1 / np.square(population.weights).sum()
-    if noise < 1e-12:
-        return counted
-    return min(counted, noise / noise_per_parameter(population, predictions).sum())
+def _noise(population: Population, predictions: Floats) -> float:
+    return float(population.design.mean(np.square(population.targets - predictions)).sum() + 1e-9)
 
 
 MEASURES: dict[str, Measure] = {

@@ -6,6 +6,43 @@ from leftout.arrays import Floats
 
 
 @dataclass(frozen=True)
+class Directions:
+    """The test of zero. A unit is the importance that one unit of noncentrality proves.
+
+    Units are zero for a measure that different conditional means need not change.
+    """
+
+    fixed_statistic: Floats
+    fixed_rank: Floats
+    fixed_unit: Floats
+    learned_score: Floats
+    learned_unit: Floats
+    quadratic: Floats
+    """1 where the root of an estimate has nearly the same standard error wherever it is, else 0."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the two ends of an interval rest on."""
+
+    error_below: Floats
+    error_above: Floats
+    """The sampling error, joined by the allowance for an estimate that is too high, or too low."""
+    resolution: Floats
+    """How much the estimate's variance grows with each unit of true importance."""
+    total: Floats
+    total_error: Floats
+    """What all columns together are worth, and its `error_above`."""
+    most: Floats
+    """What they would be worth if they predicted perfectly."""
+    full: Floats
+    full_error: Floats
+    without: Floats
+    without_error: Floats
+    """The predictiveness with all columns and without the term, with their sampling errors."""
+
+
+@dataclass(frozen=True)
 class Estimates:
     """Every array has one entry per table row: all terms overall, then in each subgroup."""
 
@@ -13,16 +50,20 @@ class Estimates:
     subgroups: tuple[str, ...]
     estimate: Floats
     covariance: Floats
-    """Joint and robust: sampling, repeats, Shapley subsets, the floor and the bias allowance."""
+    """Joint and robust: sampling, repeats, Shapley subsets, resolution and the fit's error."""
     plain_error: Floats
     """The paper's standard error, from the influence values alone."""
     degrees_of_freedom: Floats
     """Of the t distribution; infinite without clusters."""
     plug_in: Floats | None = None
-    score: Floats | None = None
-    """The one-sided z of the test of zero, -inf where it has no evidence at all.
-
-    None where that test does not apply, and the robust interval is inverted instead.
-    """
     subset_error: Floats | None = None
     """The part of the standard error that comes from sampling Shapley subsets."""
+    evidence: Evidence | None = None
+    """None for a file in format version 1, whose intervals are symmetric."""
+    directions: Directions | None = None
+    score: Floats | None = None
+    """In format version 1, the one-sided z of the test of zero where that test applied."""
+
+    @property
+    def has_score_test(self) -> bool:
+        return self.directions is not None or self.score is not None

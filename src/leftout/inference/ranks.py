@@ -1,9 +1,8 @@
 """Differences between estimates, and the ranks that they leave possible."""
 
 import numpy as np
-from scipy import stats
 
-from leftout.arrays import Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers
 from leftout.inference import intervals
 
 _DRAWS = 10_000
@@ -26,34 +25,49 @@ def feasible_differences(estimate: Floats, first: Integers, second: Integers) ->
 
 
 def rank_intervals(
-    level: float, estimate: Floats, covariance: Floats, degrees_of_freedom: float
-) -> tuple[Integers, Integers, Integers]:
-    """Each term's rank (1 is the most important), and the best and worst rank that it may have.
+    level: float, estimate: Floats, covariance: Floats, degrees_of_freedom: float, steps: int
+) -> tuple[Integers, Integers]:
+    """The best and the worst rank that each term may have; 1 is the most important.
 
-    A term is surely below another when the simultaneous interval of their difference, among all
-    pairs, excludes zero. The rank intervals therefore hold for all terms together.
+    A term is surely below another when their difference is large among all that are in doubt.
+    Each of the `steps` takes the settled ones out of that doubt (Mogstad et al., 2024), so the
+    intervals hold for all terms together.
     """
     count = len(estimate)
     first, second = np.arange(count)[:, None], np.arange(count)[None, :]
     error = difference_errors(covariance, first, second)
-    quantile = _all_pairs_quantile(level, covariance, error, degrees_of_freedom)
-    beats = feasible_differences(estimate, first, second) > quantile * error
-    rank = stats.rankdata(-estimate, method="min").astype(np.int64)
-    return rank, 1 + beats.sum(axis=0), count - beats.sum(axis=1)
+    lead = feasible_differences(estimate, first, second)
+    beats = np.zeros((count, count), dtype=bool)
+    for _ in range(steps):
+        quantile = _quantile(level, covariance, error, ~beats, degrees_of_freedom)
+        before, beats = beats, beats | (lead > quantile * error)
+        if np.array_equal(before, beats):
+            break
+    return 1 + beats.sum(axis=0), count - beats.sum(axis=1)
 
 
-def _all_pairs_quantile(
-    level: float, covariance: Floats, pair_error: Floats, degrees_of_freedom: float
+def on_root_scale(
+    estimate: Floats, covariance: Floats, resolution: Floats
+) -> tuple[Floats, Floats]:
+    """There a large importance is no less precise than a small one, so it stands out sooner."""
+    estimate = np.maximum(estimate, 0)
+    slope = 0.5 / np.sqrt(estimate + resolution + 1e-300)
+    return np.sqrt(estimate), covariance * slope * slope[:, None]
+
+
+def _quantile(
+    level: float, covariance: Floats, pair_error: Floats, doubted: Booleans, freedom: float
 ) -> float:
+    """Of the largest lead by chance, among the ordered pairs that are still `doubted`."""
     count = len(covariance)
     pairs = max(count * (count - 1) // 2, 1)
     if count > _MOST_SIMULATED_TERMS:
-        return intervals.bonferroni_quantile(level, pairs, degrees_of_freedom)
-    errors = intervals.simulated_errors(covariance, degrees_of_freedom, _DRAWS)
+        return intervals.bonferroni_quantile(level, pairs, freedom)
+    errors = intervals.simulated_errors(covariance, freedom, _DRAWS)
     precision = np.divide(1, pair_error, out=np.zeros_like(pair_error), where=pair_error > 0)
     largest = np.zeros(_DRAWS)
-    for term in range(1, count):
-        z = errors[:term] - errors[term]
-        z *= precision[term, :term, None]
-        largest = np.maximum(largest, np.abs(z, out=z).max(axis=0))
-    return intervals.quantile_of_largest(largest, level, pairs, degrees_of_freedom)
+    for term, behind in enumerate(doubted):
+        z = errors[term] - errors[behind]
+        z *= precision[term, behind, None]
+        largest = np.maximum(largest, z.max(axis=0))
+    return intervals.quantile_of_largest(largest, level, pairs, freedom)

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
-from leftout.data.encoding import Encoded
-from leftout.estimand.contrast import Contrast
-from leftout.estimand.population import Population
 from leftout.estimand.shapley import shapley_contrast, subset_covariance, subset_residuals
+from leftout.inference.held_out import HeldOut
 
 _MOST_INPUTS = 200
 _MOST_ROWS = 20_000
@@ -29,17 +27,18 @@ class Surrogate:
     """Of `shapley`, which is itself sampled, but from far more subsets."""
 
 
-def fit_surrogate(
-    design: Encoded, members: Booleans, contrast: Contrast, population: Population, full: Floats
-) -> Surrogate | None:
-    """`members` is players by inputs. None where subsets are enumerated, or solves are costly."""
-    count = len(design.owner)
-    if contrast.sampled is None or count > _MOST_INPUTS:
+def _fit_surrogate(held_out: HeldOut) -> Surrogate | None:
+    """None where there is no table, or where solves are costly."""
+    inputs, contrast, population = held_out.inputs, held_out.question.contrast, held_out.population
+    assert contrast.sampled is not None
+    if inputs is None or len(inputs.owner) > _MOST_INPUTS:
         return None
+    count = len(inputs.owner)
+    members = np.array([held_out.on_inputs(own) for own in held_out.question.members])
     rng = np.random.default_rng(0)
-    rows = rng.permutation(np.flatnonzero(population.weights))[:_MOST_ROWS]
-    table = np.column_stack([design.completed(rows), full[rows]])
-    covariance = np.cov(table, rowvar=False, aweights=population.weights[rows])
+    rows = rng.permutation(held_out.inside)[:_MOST_ROWS]
+    table = np.column_stack([inputs.take(rows).completed, held_out.mean(0, rows)])
+    covariance = np.cov(table, rowvar=False, aweights=population.design.weights[rows])
     gram, crossed = covariance[:count, :count], covariance[:count, count:]
 
     def game(present: Booleans) -> Floats:
@@ -58,10 +57,9 @@ def fit_surrogate(
     )
 
 
-def steady(
-    contrast: Contrast, values: Floats, surrogate: Surrogate | None
-) -> tuple[Floats, Floats]:
+def steady(held_out: HeldOut, values: Floats) -> tuple[Floats, Floats]:
     """What to add to sampled Shapley values, and the covariance that sampling still leaves."""
+    contrast, surrogate = held_out.question.contrast, _fit_surrogate(held_out)
     if surrogate is None:
         return np.zeros(contrast.matrix.shape[0]), subset_covariance(contrast, values)
     own, known = (

@@ -1,170 +1,186 @@
-"""The test of zero importance: a score test in the manner of the projected covariance measure.
+"""The test of zero importance: does anything in the group predict the smaller model's residuals?
 
-At zero the influence values vanish, so a Wald test has no footing. This one asks whether the
-direction in which the larger model departs from the smaller one predicts the smaller one's
-residuals. Both are first cleared of whatever the remaining columns explain, since a poor smaller
-model would otherwise look like a real effect.
+At zero the influence values vanish, so a Wald test has no footing. This one looks along two
+directions. The fixed one, the group's own inputs, needs no learning and has a regression's power.
+The learned one, the larger model's departure from the smaller, finds curves and interactions.
+Directions and residuals are first cleared of what the remaining columns explain, since a poor
+smaller model would otherwise look like a real effect.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.data.encoding import Encoded
-from leftout.estimand.population import Population, chunks, cluster_sums
-from leftout.inference.estimation import Question, prediction_under
-from leftout.inference.predictions import Predictions
-from leftout.regression.terms import flexible_basis, standardise
+from leftout.data.design import SamplingDesign
+from leftout.data.encoding import Role
+from leftout.inference.held_out import HeldOut
+from leftout.inference.settings import SETTINGS
+from leftout.regression.terms import standardise
 
-_ROWS_PER_TERM = 10
-_LARGEST_BASIS = 300
 _BLOCK_CELLS = 2**22
-_OUTPUTS_AT_ONCE = 16
-# Rows predict each other across folds, which can double the variance of the statistic.
-_FOLD_DEPENDENCE = np.sqrt(2)
+# A direction that the other columns explain this fully holds nothing but rounding.
+_COLLINEAR = 1e-5
 
 
-def zero_scores(
-    question: Question,
-    population: Population,
-    repeats: Sequence[Predictions],
-    design: Encoded,
-    masks: Booleans,
-) -> Floats:
-    """One z for each term; minus infinity where the two models never differ."""
-    pairs = question.contrast.pairs
-    assert pairs is not None
-    inside = np.flatnonzero(population.weights > 0)
-    clusters = None if population.clusters is None else population.clusters[inside]
-    # Residualising needs far fewer rows than a long table has, so it is done block by block.
-    n_blocks = -(-len(inside) * _LARGEST_BASIS // _BLOCK_CELLS)
-    at_once = max(1, _OUTPUTS_AT_ONCE // population.targets.shape[1])
-    moments = np.zeros((len(repeats), len(pairs), 4))
-    for block in chunks(len(inside), clusters, -(-len(inside) // n_blocks)):
-        rows = inside[block]
-        residualiser = _Residualiser(design, rows, population.weights[rows], repeats[0].held_out[0])
-        own_clusters = None if clusters is None else clusters[block]
-        sizes = cluster_sums(population.weights[rows], own_clusters)
-        for moment, one in zip(moments, repeats, strict=True):
-            cases = _cases(question, population, one, rows, masks[:, design.owner])
-            while batch := list(islice(cases, at_once)):
-                for case, cleared in zip(batch, residualiser(batch), strict=True):
-                    direction, residual = np.hsplit(cleared, 2)
-                    products = (direction * residual).sum(axis=1) * population.weights[rows]
-                    sums = cluster_sums(products, own_clusters)
-                    moment[case.term] += sums.sum(), sums @ sums, sums @ sizes, sizes @ sizes
-    mean, squares, crossed, weight = np.moveaxis(moments, -1, 0)
-    variance = (squares - 2 * mean * crossed + mean**2 * weight) * population.small_sample_factor
-    informative = variance > 0
-    noise = np.array([_shared_noise(question, population, one) for one in repeats])
-    scores = (mean - noise) / (_FOLD_DEPENDENCE * np.sqrt(np.where(informative, variance, np.inf)))
-    return np.where(informative.any(axis=0), scores.mean(axis=0), -np.inf)
+@dataclass(frozen=True)
+class _Case:
+    larger: int
+    smaller: int
+    inputs: Integers
+    rotation: Floats
+    """From those inputs to the fixed directions."""
+    clearing: Booleans
+    """The terms of the basis by which it is cleared."""
 
 
-class _Case(NamedTuple):
-    term: int
-    values: Floats
-    """The direction, and then the smaller model's residual."""
-    hidden: Booleans
-    smaller: Floats
+def zero_tests(held_out: HeldOut, roughness: Floats) -> Floats:
+    """Five rows, with one column for each term.
 
-
-def _cases(
-    question: Question, population: Population, one: Predictions, rows: Integers, hidden: Booleans
-) -> Iterator[_Case]:
-    """The terms whose two models differ on these rows."""
-    assert question.contrast.pairs is not None
-    targets = population.targets[rows]
-    for term, pair in enumerate(question.contrast.pairs):
-        larger, smaller = (
-            prediction_under(question, population, one.held_out, mask)[rows] for mask in pair
-        )
-        if np.abs(larger - smaller).max() > 1e-6 * np.abs(larger).max():
-            values = np.hstack([larger - smaller, targets - smaller])
-            yield _Case(term, values, hidden[pair[1]], smaller)
-
-
-def _shared_noise(question: Question, population: Population, predictions: Predictions) -> Floats:
-    """For each term, the mean square of the part of the direction that another fold does not share.
-
-    Noise in the smaller model enters both the direction and the residual, and so inflates their
-    product. It differs from fold to fold and can be too rough for any basis to remove.
+    They are the fixed direction's chi-squared, its degrees of freedom and the squared error that
+    it explains; then the learned direction's z and the squared error that it explains.
     """
-    pairs, rows = question.contrast.pairs, predictions.probe_rows
+    pairs, design = held_out.question.contrast.pairs, held_out.population.design
     assert pairs is not None
-    noise = np.zeros(len(pairs))
-    if rows is None or predictions.in_sample is None or predictions.folds is None:
-        return noise
-    weights, folds = population.weights[rows], predictions.folds[rows]
-    if not weights.any():
-        return noise
-    for term, pair in enumerate(pairs):
-        own, other = (
-            np.subtract(
-                *(population.mean if question.empty[m] else side[m, at] for m in pair), dtype=float
-            )
-            for side, at in ((predictions.held_out, rows), (predictions.in_sample, slice(None)))
-        )
-        square, crossed, other_square = (
-            np.bincount(folds, weights * (a * b).sum(axis=-1))
-            for a, b in ((own, own), (own, other), (other, other))
-        )
-        # Folds that differ only in how much they shrink the same direction do no harm.
-        unshared = square - np.maximum(crossed, 0) ** 2 / np.maximum(other_square, 1e-300)
-        noise[term] = np.minimum(unshared, (square + other_square) / 2 - crossed).sum()
-    return noise / weights.sum()
+    cases = [_case(held_out, *pair) for pair in pairs]
+    used = np.any([case.clearing for case in cases], axis=0)
+    inside, totals = design.take(held_out.inside), [_Totals() for _ in cases]
+    # Clearing needs far fewer rows than a long table has, so it is done block by block.
+    for block in inside.blocks(max(_BLOCK_CELLS // (1 + used.sum()), 40 * int(used.sum()))):
+        own, share = inside.take(block), inside.weights[block].sum()
+        each = _cleared(held_out, held_out.inside[block], own, cases, used)
+        for total, cleared in zip(totals, each, strict=True):
+            total.add(own, share, *cleared)
+    return np.transpose(
+        [
+            (*one.fixed(inside), *one.learned(rough))
+            for one, rough in zip(totals, roughness, strict=True)
+        ]
+    )
 
 
-class _Residualiser:
-    """Removes what a flexible basis of the visible inputs and of a prediction explains."""
+def _case(held_out: HeldOut, larger: int, smaller: int) -> _Case:
+    inputs, masks, (rows, population, basis) = (
+        held_out.inputs,
+        held_out.question.masks,
+        held_out.searched,
+    )
+    assert inputs is not None
+    # The raw values of a skewed column would let a few rows decide.
+    has_scores = np.isin(inputs.owner, inputs.owner[inputs.role == Role.NORMAL_SCORE])
+    group = held_out.on_inputs(masks[smaller] & ~masks[larger])
+    own = np.flatnonzero(group & ~(has_scores & (inputs.role == Role.VALUE)))
+    values, units = inputs.only(own).take(rows).completed, population.design.effective_units
+    values = values - population.design.mean(values)
+    rotation = np.eye(len(own))
+    most = int(np.clip(units // SETTINGS.units_per_direction, 2, SETTINGS.most_directions))
+    if len(own) > most:
+        rotation = np.linalg.eigh(values.T * population.design.weights @ values)[1][:, -most:]
 
-    def __init__(self, design: Encoded, rows: Integers, weights: Floats, full: Floats) -> None:
-        values = design.completed(rows)
-        self._root = np.sqrt(weights / weights.sum())[:, None]
-        # Where not every input fits, those that the full prediction follows go first.
-        centred = values - values.mean(axis=0)
-        relevance = np.square(centred.T @ (full[rows] - full[rows].mean(axis=0))).sum(axis=1)
-        size = min(len(rows) // _ROWS_PER_TERM, _LARGEST_BASIS)
-        priority = np.argsort(-relevance, kind="stable")[: max(1, size // 2)]
-        self._terms = flexible_basis(values, size, priority)
-        features = self._terms(values)
-        standardise(features)
-        self._basis = np.asfortranarray(
-            np.column_stack([np.ones(len(rows)), features]) * self._root
-        )
-        self._gram = self._basis.T @ self._basis + 1e-7 * np.eye(self._basis.shape[1])
-
-    def __call__(self, cases: Sequence[_Case]) -> Iterator[Floats]:
-        """Each case's cleared values. Cases go together, because the basis is slow to read."""
-        columns = [np.hstack([one.values, _own_terms(one.smaller)]) * self._root for one in cases]
-        crossed = np.split(np.hstack(columns).T @ self._basis, len(cases))
-        shared, own_slopes = zip(*map(self._slopes, cases, columns, crossed), strict=True)
-        explained = np.split(np.hstack(shared).T @ self._basis.T, len(cases))
-        for own, slopes, fitted in zip(columns, own_slopes, explained, strict=True):
-            count = len(fitted)
-            yield (own[:, :count] - fitted.T - own[:, count:] @ slopes) / self._root
-
-    def _slopes(self, case: _Case, columns: Floats, crossed: Floats) -> tuple[Floats, Floats]:
-        """The slopes of the values on the basis, and on the prediction's own terms."""
-        used = np.flatnonzero(np.r_[True, self._terms.visible(case.hidden)])
-        crossed = crossed.T[used]
-        factor = linalg.cho_factor(self._gram[used][:, used], check_finite=False)
-        slopes = linalg.cho_solve(factor, crossed, check_finite=False)
-        # The prediction's own terms join by block elimination, so the shared Gram matrix serves.
-        count = case.values.shape[1]
-        rest = columns.T @ columns[:, count:] - crossed.T @ slopes[:, count:]
-        own_slopes = np.linalg.solve(rest[count:] + 1e-7 * np.eye(rest.shape[1]), rest[:count].T)
-        shared = np.zeros((len(self._gram), count))
-        shared[used] = slopes[:, :count] - slopes[:, count:] @ own_slopes
-        return shared, own_slopes
+    visible = basis.terms.visible(held_out.on_inputs(masks[smaller]))
+    clearing = visible
+    if held_out.population.design.effective_units < SETTINGS.rows_per_basis_term * visible.sum():
+        # What predicts either side is removed from both (Belloni, Chernozhukov and Hansen, 2014).
+        lines = visible & basis.terms.is_input
+        clearing = lines & (lines.sum() * SETTINGS.units_per_term <= units)
+        reduced = held_out.mean(smaller, rows)
+        sides = [
+            values @ rotation,
+            population.targets - reduced,
+            held_out.mean(larger, rows) - reduced,
+        ]
+        found = [held_out.search(side, smaller)[0] for side in np.hstack(sides).T]
+        # The strongest term of every side goes before the second of any.
+        order = np.argsort(np.concatenate([np.arange(len(one)) for one in found]), kind="stable")
+        distinct = list(dict.fromkeys(np.concatenate(found)[order]))
+        clearing[distinct[: int(units // SETTINGS.units_per_direction)]] = True
+    return _Case(larger, smaller, own, rotation, clearing)
 
 
-def _own_terms(prediction: Floats) -> Floats:
-    z = prediction - prediction.mean(axis=0, dtype=float)
-    z /= np.maximum(z.std(axis=0), 1e-6 * np.abs(prediction).max() + 1e-300)
-    own = np.hstack([z, np.abs(z), np.maximum(z - 1, 0), np.minimum(z + 1, 0)])
-    return own[:, : max(1, len(z) // _ROWS_PER_TERM)]
+def _cleared(
+    held_out: HeldOut, rows: Integers, design: SamplingDesign, cases: list[_Case], used: Booleans
+) -> Iterator[tuple[Floats, Floats, Floats, float]]:
+    """For each case: fixed directions, the learned one, residuals, and the share of units left."""
+    assert held_out.inputs is not None
+    values, targets = held_out.inputs.take(rows).completed, held_out.population.targets[rows]
+    features = held_out.searched[2].terms[used](values)
+    standardise(features)
+    features = np.asfortranarray(np.column_stack([np.ones(len(rows)), features]))
+    gram = features.T * design.weights @ features + 1e-9 * np.eye(features.shape[1])
+    sizes = design.shares(np.ones(len(rows)))
+    if design.clusters is not None:
+        between = (sums := design.shares(features)).T / sizes @ sums
+    for case in cases:
+        own, reduced = np.r_[True, case.clearing[used]], held_out.mean(case.smaller, rows)
+        learned = held_out.mean(case.larger, rows) - reduced
+        learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
+        sides = np.hstack([values[:, case.inputs] @ case.rotation, learned, targets - reduced])
+        factor = linalg.cho_factor(gram[own][:, own], check_finite=False)
+        slopes = np.zeros((len(own), sides.shape[1]))
+        slopes[own] = linalg.cho_solve(factor, (sides.T * design.weights @ features).T[own])
+        sides -= (slopes.T @ features.T).T
+        # Only terms that differ between clusters use any of them up.
+        spent = own.sum()
+        if design.clusters is not None:
+            spent = np.trace(linalg.cho_solve(factor, between[own][:, own]))
+        count = case.rotation.shape[1]
+        fixed, learned, residuals = np.hsplit(sides, [count, count + targets.shape[1]])
+        yield fixed, learned, residuals, max(1 - spent / len(sizes), 1e-3)
+
+
+class _Totals:
+    """The sums over blocks of rows from which one term's statistics follow."""
+
+    def __init__(self) -> None:
+        self._sums: dict[str, Floats] = {}
+
+    def add(
+        self,
+        design: SamplingDesign,
+        share: float,
+        fixed: Floats,
+        learned: Floats,
+        residuals: Floats,
+        left: float,
+    ) -> None:
+        along = share * design.shares((learned * residuals).sum(axis=1))
+        # Probabilities sum to one, so one class says nothing new; and many would say too little.
+        residuals = residuals[:, : max(1, min(residuals.shape[1] - 1, 10))]
+        products = (fixed[:, :, None] * residuals[:, None, :]).reshape(len(fixed), -1)
+        pulls, weights = share * design.shares(products), share * design.weights
+        noise = residuals.T * design.weights @ residuals
+        new = {
+            "score": pulls.sum(axis=0),
+            "sandwich": pulls.T @ pulls / left,
+            "modelled": np.kron(fixed.T * weights**2 @ fixed, noise) / left,
+            "spread": fixed.T * weights @ fixed,
+            "along": np.array([along.sum(), along @ along / left, len(along)]),
+            "length": weights @ np.square(learned).sum(axis=1),
+        }
+        self._sums = {name: value + self._sums.get(name, 0) for name, value in new.items()}
+
+    def fixed(self, design: SamplingDesign) -> tuple[float, float, float]:
+        sums = self._sums
+        sizes, axes = np.linalg.eigh(sums["spread"])
+        whitening = axes[:, sizes > _COLLINEAR] / np.sqrt(sizes[sizes > _COLLINEAR])
+        whitening = np.kron(whitening, np.eye(len(sums["score"]) // len(sizes)))
+        score, rank = sums["score"] @ whitening, whitening.shape[1]
+        # The sandwich is too bold with rare levels or events, and the model with unequal noise.
+        statistics = []
+        for name, units in (("sandwich", sums["along"][2]), ("modelled", len(design))):
+            inverse = np.linalg.pinv(whitening.T @ sums[name] @ whitening, 1e-10, hermitian=True)
+            # As a share of the units, it is an R², whose chi-squared is Bartlett's.
+            explained = min(float(score @ inverse @ score) / units, 1 - 1e-9)
+            statistics.append(-np.maximum(units - rank / 2 - 1, 0) * np.log1p(-explained))
+        return min(statistics), max(rank, 1), float(score @ score)
+
+    def learned(self, roughness: float) -> tuple[float, float]:
+        (mean, squares, units), length = self._sums["along"], float(self._sums["length"])
+        variance = (squares - mean**2 / units) * SETTINGS.fold_dependence
+        if variance <= 0:
+            return -np.inf, 0.0
+        # Noise in the smaller model enters both the direction and the residuals.
+        mean -= roughness
+        return mean / np.sqrt(variance), max(mean, 0) ** 2 / length

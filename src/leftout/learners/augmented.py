@@ -1,18 +1,21 @@
-"""One masked network for all groups (the paper's section 4.2)."""
+"""The learners that are built on the masked network (the paper's section 4)."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
-import jax
+import numpy as np
 
+from leftout.arrays import Booleans, Floats
+from leftout.data.encoding import Encoded
 from leftout.errors import InputError
-from leftout.learners.network.fitting import fit_network
+from leftout.learners.additive import fit_additive
+from leftout.learners.network.fitting import Network, fit_plain, fit_tuned
 from leftout.learners.network.settings import Settings, read_settings
-from leftout.learners.network.training import Fitting, run_alone, run_together
-from leftout.learners.protocol import Answer, Learner, Split
-from leftout.learners.task import Task
-from leftout.learners.workers import Report, Workers
+from leftout.learners.protocol import Fitted, Learner, Report, Training, part_of
+from leftout.learners.stack import Stack, fit_stack
+from leftout.learners.trees import fit_trees
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class AugmentedNetwork(Learner):
         "relu", "tanh", "silu" or "sine" (a sine layer, then SiLU), or a list to choose from.
     penalty
         A ridge penalty on the weights, or a list to cross-validate. Giving one selects the paper's
-        plain network. Without one, an ensemble tunes sparse penalties of its own.
+        plain network. Without one, it tunes itself, beside an additive model that finds thresholds.
     fill
         What replaces a masked input: its "conditional" mean given the others, a standard "normal"
         draw, or a "constant" at the column's mean.
@@ -65,27 +68,24 @@ class AugmentedNetwork(Learner):
         self._settings()
 
     def _settings(self) -> Settings:
-        return read_settings(**{field.name: getattr(self, field.name) for field in fields(self)})
+        return read_settings(**asdict(self))
+
+    @property
+    def _takes_any_mask(self) -> bool:
+        return self._settings().tuned
 
     def _check(self, outcome_type: str, weighted: bool) -> None:
         if self.loss == "log" and outcome_type == "continuous":
             raise InputError("loss='log' needs an outcome with classes. Leave the loss out.")
 
-    def _answer(self, task: Task, splits: Sequence[Split], workers: Workers) -> Iterator[Answer]:
-        shared, pieces = (task, self._settings()), list(enumerate(splits))
-        if not (workers.are_local and has_accelerator()):
-            return workers.map(_answer_alone, shared, pieces)
-
-        def report(share: float) -> None:
-            workers.advance(share / len(pieces))
-
-        return iter(run_together([answering(shared, piece, report) for piece in pieces]))
+    def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
+        return _fit_network(self._settings(), training, seed, report)
 
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
-        settings = self._settings()
+        settings, names = self._settings(), dict.fromkeys(name for one in chosen for name in one)
         return {
             "tuned": settings.tuned,
-            **{name: sorted({one[name] for one in chosen}) for name in chosen[0]},
+            **{name: sorted({one[name] for one in chosen if name in one}) for name in names},
             "fill": settings.fill,
             "restarts": settings.restarts,
             "tasks": settings.tasks,
@@ -93,30 +93,84 @@ class AugmentedNetwork(Learner):
         }
 
 
-def has_accelerator() -> bool:
-    return jax.default_backend() != "cpu"
+class StackedNetwork(AugmentedNetwork):
+    """The default learner: the network beside an additive model and boosted trees."""
+
+    _name = "stack"
+
+    def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
+        network = partial(fit_tuned, self._settings())
+        return fit_stack(
+            {fit_additive: 0.15, fit_trees: 0.2, network: 0.65},
+            training,
+            seed,
+            report,
+            with_trees=True,
+        )
 
 
-def answering(
-    shared: tuple[Task, Settings], piece: tuple[int, Split], report: Report
-) -> Fitting[Answer]:
-    (task, settings), (position, split) = shared, piece
-    network = yield from fit_network(task, split.training, settings, split.seed, report)
-    chosen = [
-        {
-            "hidden_layers": member.architecture.hidden_layers,
-            "activation": member.architecture.activation,
-            "loss": member.architecture.loss,
-            "batch_size": settings.batch_for(task.design.n_rows),
-            **member.notes,
-        }
-        for member in network.ensemble.members
-    ]
-    predictions = network.predict(task.design.values, split.predicted, report)
-    return Answer(position, slice(None), predictions, chosen)
+@dataclass(frozen=True)
+class SeparateNetworks(Learner):
+    """A network of its own for each group, with the settings of `AugmentedNetwork`."""
+
+    hidden_layers: Sequence[int] | Sequence[Sequence[int]] | None = None
+    activation: str | Sequence[str] | None = None
+    penalty: float | Sequence[float] | None = None
+    loss: str | None = None
+    steps: int | None = None
+    batch_size: int | None = None
+    restarts: int = 1
+    learning_rate: float | None = None
+
+    _name = "separate"
+    _refits = True
+
+    def __post_init__(self) -> None:
+        self._network()
+
+    def _network(self) -> AugmentedNetwork:
+        return AugmentedNetwork(**asdict(self))
+
+    def _check(self, outcome_type: str, weighted: bool) -> None:
+        self._network()._check(outcome_type, weighted)
+
+    def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
+        return _Separate(replace(self._network()._settings(), masked=False), training, seed)
+
+    def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
+        described = self._network()._describe(chosen)
+        return {name: value for name, value in described.items() if name not in ("fill", "tasks")}
 
 
-def _answer_alone(
-    shared: tuple[Task, Settings], piece: tuple[int, Split], report: Report
-) -> Answer:
-    return run_alone(answering(shared, piece, report))
+class _Separate(Fitted):
+    def __init__(self, settings: Settings, training: Training, seed: int) -> None:
+        self._settings, self._training, self._seed = settings, training, seed
+        self._chosen: list[dict[str, Any]] = []
+
+    def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
+        means, nothing = [], np.zeros_like(masks[:1])
+        for mask in masks:
+            # Blanking the columns, not removing them, lets all the networks share a compilation.
+            inputs = self._training.inputs.blanked(mask)
+            alone = replace(self._training, inputs=inputs, expected=nothing)
+            model = _fit_network(self._settings, alone, self._seed, part_of(report, 1 / len(masks)))
+            means.append(model.predict(rows.blanked(mask), nothing, part_of(report, 0)))
+            self._chosen += [] if mask.any() else model.chosen()
+        return np.concatenate(means)
+
+    def chosen(self) -> list[dict[str, Any]]:
+        return self._chosen
+
+
+def network_of(model: Fitted) -> Fitted:
+    """The network alone, from a fitted `AugmentedNetwork`."""
+    if not isinstance(model, Stack):
+        return model
+    (network,) = (one.model for one in model.members if isinstance(one.model, Network))
+    return replace(network, centre=model.centre, scale=model.scale)
+
+
+def _fit_network(settings: Settings, training: Training, seed: int, report: Report) -> Fitted:
+    if not settings.tuned:
+        return fit_plain(settings, training, seed, report)
+    return fit_stack({fit_additive: 0.2, partial(fit_tuned, settings): 0.8}, training, seed, report)

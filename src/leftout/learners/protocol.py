@@ -1,46 +1,127 @@
-"""What every learner does: given training rows and masks, predict other rows under each mask."""
+"""A learner is fitted to training rows, and the fitted model predicts any rows under any masks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from leftout.arrays import Floats, Integers
-from leftout.learners.task import Task
-from leftout.learners.workers import Workers
+import numpy as np
+from scipy import special
+
+from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.design import SamplingDesign
+from leftout.data.encoding import Encoded
+from leftout.data.sample import OutcomeType, class_codes
+from leftout.regression.stepwise import Response
+
+Report = Callable[[float], None]
+"""Takes a share of the work as done. It raises if the work has been cancelled."""
 
 
 @dataclass(frozen=True)
-class Split:
-    training: Integers
-    predicted: Integers
-    """Any rows, training rows included."""
-    seed: int
+class Training:
+    """Rows to learn from."""
+
+    inputs: Encoded
+    targets: Floats
+    """Rows by outputs: the outcome, or one indicator for each of several classes."""
+    outcome_type: OutcomeType
+    design: SamplingDesign
+    expected: Booleans
+    """Masks by columns, True where left out: those that will be asked for first."""
+    table_rows: int
+    """Sizes follow the whole table, so that all folds share their compiled programs."""
+    offset: float = 0.0
+    """What was taken off the outcome to give the targets."""
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def take(self, rows: Integers | Booleans) -> "Training":
+        inputs, design = self.inputs.take(rows), self.design.take(rows)
+        return replace(self, inputs=inputs, targets=self.targets[rows], design=design)
+
+    @property
+    def has_classes(self) -> bool:
+        return self.outcome_type != "continuous"
+
+    def folds(self, count: int, rng: np.random.Generator) -> Integers:
+        classes = class_codes(self.targets) if self.has_classes else np.zeros(len(self), int)
+        return self.design.folds(count, classes, rng)
+
+    def responses(self) -> list[Response]:
+        return [Response(target, self.has_classes, self.design) for target in self.targets.T]
+
+    def standardised(self) -> tuple["Training", float, float]:
+        """With a continuous outcome in standard units; then its centre and scale."""
+        if self.has_classes:
+            return self, 0.0, 1.0
+        centre, scale = float(self.targets.mean()), float(self.targets.std()) or 1.0
+        # Rounding keeps a fit the same when the outcome is given in other units.
+        targets = ((self.targets - centre) / scale).astype(np.float32)
+        return replace(self, targets=targets), centre, scale
 
 
-@dataclass(frozen=True)
-class Answer:
-    """The predictions of one split under some of the task's masks."""
+class Fitted(ABC):
+    @abstractmethod
+    def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
+        """Masks by rows by outputs. No prediction depends on a masked cell, or on other masks."""
 
-    split: int
-    masks: Integers | slice
-    predictions: Floats
-    """Masks by predicted rows by outputs."""
-    chosen: list[dict[str, Any]] = field(default_factory=list)
-    """The settings that the learner chose, one entry for each model."""
+    def chosen(self) -> list[dict[str, Any]]:
+        """The settings that the fit chose, one entry for each model in it."""
+        return []
 
 
 class Learner(ABC):
     _name: str
+    _refits = False
+    """Whether each mask needs a fit of its own, so that predicting is nearly all the work."""
 
-    @abstractmethod
+    @property
+    def _takes_any_mask(self) -> bool:
+        """Whether a fitted model serves masks that training did not expect."""
+        return True
+
     def _check(self, outcome_type: str, weighted: bool) -> None:
-        """Refuse, before any training, settings that are wrong or that do not suit the study."""
+        """Refuse, before any training, settings that are wrong or that do not suit the sample."""
+        return
 
     @abstractmethod
-    def _answer(self, task: Task, splits: Sequence[Split], workers: Workers) -> Iterator[Answer]:
-        """Fit every split, and cover every mask once, in any order."""
+    def _fit(self, training: Training, seed: int, report: Report) -> Fitted: ...
 
-    @abstractmethod
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
         """The settings to record, given all that the fits chose."""
+        return {}
+
+
+@dataclass(frozen=True)
+class Member:
+    """A model in a stack. It was tuned on some rows, and then finished on all."""
+
+    name: str
+    model: Fitted
+    rehearsal: Floats
+    """Its full prediction of the tuning rows, from before it had seen them."""
+    is_slow: bool = False
+    """Whether its predictions under many masks cost more than its fit."""
+
+
+MemberFit = Callable[[Training, Booleans, Sequence[Member], np.random.Generator, Report], Member]
+"""From standardised rows, which of them are for tuning, and the members so far, to one more."""
+
+
+def mean_of(linear: Floats, logistic: bool) -> Floats:
+    """Several classes are fitted each against the rest, and then made to sum to one."""
+    if not logistic:
+        return linear
+    shares = special.expit(np.clip(linear, -14, 14))
+    return shares if shares.shape[-1] == 1 else shares / shares.sum(axis=-1, keepdims=True)
+
+
+def part_of(report: Report, work: float) -> Report:
+    """The report of a step that is this share of the work."""
+    return lambda share: report(share * work)
+
+
+def no_report(share: float) -> None:
+    """For work that nobody watches."""

@@ -1,30 +1,32 @@
 """Any scikit-learn estimator as a learner, refitted for each mask."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import product
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.impute import KNNImputer, SimpleImputer
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.impute import SimpleImputer
 
-from leftout.arrays import Floats, Integers
+from leftout.arrays import Booleans, Floats
 from leftout.data.encoding import Encoded, Role
+from leftout.data.sample import class_codes
 from leftout.errors import InputError
-from leftout.learners.protocol import Answer, Learner, Split
-from leftout.learners.task import Task
-from leftout.learners.workers import Report, Workers
+from leftout.learners.estimator_needs import (
+    accepts_missing,
+    is_all_numerical,
+    selects_columns,
+    weight_argument,
+)
+from leftout.learners.protocol import Fitted, Learner, Report, Training
 
 _PREDICTION_DRAWS = 6
 
 
 class Refit(Learner):
     _name = "refit"
+    _refits = True
 
     def __init__(self, estimator: Any) -> None:
         self._estimator = estimator
@@ -44,109 +46,113 @@ class Refit(Learner):
             raise InputError(f"{name} gives no probabilities. Wrap it in CalibratedClassifierCV.")
         if is_regressor(estimator) and outcome_type == "multiclass":
             raise InputError(f"{name} is a regressor, and the outcome has several classes.")
-        if weighted and _weight_argument(estimator) is None:
+        if weighted and weight_argument(estimator) is None:
             raise InputError(f"{name} takes no sample_weight, so it cannot be used with weights.")
 
-    def _answer(self, task: Task, splits: Sequence[Split], workers: Workers) -> Iterator[Answer]:
-        assert task.masks is not None
-        pieces = list(product(enumerate(splits), range(len(task.masks))))
-        return workers.map(_answer_mask, (task, self._estimator), pieces)
+    def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
+        return _Refits(self._estimator, training, seed)
 
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
-        return {"estimator": repr(self._estimator)}
+        given = sorted({one["given"] for one in chosen})
+        return {"estimator": repr(self._estimator), "given": given}
 
 
-def _answer_mask(
-    shared: tuple[Task, Any], piece: tuple[tuple[int, Split], int], report: Report
-) -> Answer:
-    (task, estimator), ((position, split), mask) = shared, piece
-    assert task.masks is not None
-    report(0)
-    rng = np.random.default_rng(split.seed)
-    design = task.design
-    design = design.only(~task.masks[mask][design.owner] & (design.role != Role.NORMAL_SCORE))
-    classes = is_classifier(estimator)
-    y = task.strata(split.training) if classes else task.targets[split.training, 0] + task.offset
-    if not len(design.owner) or not np.ptp(y):
-        estimator = DummyClassifier() if classes else DummyRegressor()
-        design = task.design.blanked(np.ones_like(task.masks[0]))
-    unseen = np.isnan(design.values[split.training]).all(axis=0) & np.isnan(
-        design.normal_range[:, 0]
-    )
-    design = replace(design, values=np.where(unseen, 0, design.values)) if unseen.any() else design
-    accepts_missing = _accepts_missing(estimator)
-    if accepts_missing:
-        design = design.only(design.role != Role.NOT_MEASURED)
-    training = _features(design, split.training, rng)
-    imputer = SimpleImputer(keep_empty_features=True).fit(training)
-    prepared = (lambda features: features) if accepts_missing else imputer.transform
+@dataclass
+class _Refits(Fitted):
+    estimator: Any
+    training: Training
+    seed: int
+    given: str = "numbers"
 
-    model = _seeded(estimator, split.seed)
-    weights = task.weights[split.training]
-    arguments = {str(_weight_argument(model)): weights} if np.ptp(weights) else {}
-    model.fit(prepared(training), y, **arguments)
-    draws = 1 if np.isnan(design.normal_range).all() else _PREDICTION_DRAWS
-    predictions = [
-        _predict(model, prepared(_features(design, split.predicted, rng)), task)
-        for _ in range(draws)
-    ]
-    return Answer(position, np.array([mask]), np.mean(predictions, axis=0)[None])
+    def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
+        means = []
+        for mask in masks:
+            report(0)
+            means.append(self._under(mask, rows))
+        return np.array(means)
+
+    def chosen(self) -> list[dict[str, Any]]:
+        return [{"given": self.given}]
+
+    def _under(self, mask: Booleans, rows: Encoded) -> Floats:
+        if mask.all() or not np.ptp(self.training.targets, axis=0).any():
+            constant = DummyClassifier() if is_classifier(self.estimator) else DummyRegressor()
+            return self._predict(self._fitted(constant, self.training.inputs.values), rows.values)
+        if not is_all_numerical(self.estimator):
+            try:
+                return self._from_frame(mask, rows)
+            except (ValueError, TypeError, KeyError, pd.errors.InvalidIndexError) as error:
+                # Numbers in other places would silently be the wrong ones for a selector.
+                if selects_columns(self.estimator):
+                    raise InputError(
+                        f"The learner failed on the table's own columns: {error}"
+                    ) from error
+        return self._from_numbers(mask, rows)
+
+    def _from_frame(self, mask: Booleans, rows: Encoded) -> Floats:
+        """A column that is left out keeps its name, type and place, and holds one value."""
+        training, predicted = self.training.inputs.frame, rows.frame
+        assert training is not None
+        assert predicted is not None
+        training, predicted = training.copy(deep=False), predicted.copy(deep=False)
+        for position in np.flatnonzero(np.r_[mask, True][rows.frame_owner]):
+            cells = self.training.inputs.frame.iloc[:, position]  # type: ignore[union-attr]
+            one = np.argmax(cells.notna().to_numpy())
+            for frame in (training, predicted):
+                frame.isetitem(position, cells.array.take(np.full(len(frame), one)))
+        means = self._predict(self._fitted(self.estimator, training), predicted)
+        self.given = "frame"
+        return means
+
+    def _from_numbers(self, mask: Booleans, rows: Encoded) -> Floats:
+        """Standardised numbers and indicators of levels, without the columns that are left out."""
+        rng, inputs = np.random.default_rng(self.seed), self.training.inputs
+        with_gaps = accepts_missing(self.estimator)
+        unused = [Role.NORMAL_SCORE, *[Role.NOT_MEASURED] * with_gaps]
+        used = ~mask[inputs.owner] & ~np.isin(inputs.role, unused)
+        inputs, rows = inputs.only(used), rows.only(used)
+        unseen = np.isnan(inputs.values).all(axis=0) & np.isnan(inputs.normal_range[:, 0])
+        inputs, rows = (replace(x, values=np.where(unseen, 0, x.values)) for x in (inputs, rows))
+        training = _numbers(inputs, rng)
+        imputer = SimpleImputer(keep_empty_features=True).fit(training)
+        prepared = np.asarray if with_gaps else imputer.transform
+        model = self._fitted(self.estimator, prepared(training))
+        draws = range(1 if np.isnan(rows.normal_range).all() else _PREDICTION_DRAWS)
+        return np.mean([self._predict(model, prepared(_numbers(rows, rng))) for _ in draws], axis=0)
+
+    def _fitted(self, estimator: Any, features: Any) -> Any:
+        """A copy that leaves the global random state alone, and keeps any seed the user set."""
+        model, training = clone(estimator), self.training
+        unset = [
+            name
+            for name, value in model.get_params().items()
+            if name.split("__")[-1] == "random_state" and value is None
+        ]
+        model.set_params(**dict.fromkeys(unset, self.seed))
+        weights = training.design.relative_weights
+        arguments = {str(weight_argument(model)): weights} if np.ptp(weights) else {}
+        y = training.targets[:, 0] + training.offset
+        model.fit(
+            features, class_codes(training.targets) if is_classifier(model) else y, **arguments
+        )
+        return model
+
+    def _predict(self, model: Any, features: Any) -> Floats:
+        outputs = self.training.targets.shape[1]
+        if not is_classifier(model):
+            means = np.reshape(model.predict(features), (-1, 1)) - self.training.offset
+            return np.clip(means, 0, 1) if self.training.has_classes else means
+        probabilities = np.zeros((len(features), max(2, outputs)))
+        probabilities[:, model.classes_] = model.predict_proba(features)
+        return probabilities[:, -outputs:]
 
 
-def _features(design: Encoded, rows: Integers, rng: np.random.Generator) -> Floats:
-    values = design.values[rows].astype(float)
+def _numbers(rows: Encoded, rng: np.random.Generator) -> Floats:
+    values = rows.values.astype(float)
     # Rounded centred indicators would be nearly collinear, which is worse than exactly so.
-    levels = values[:, design.role == Role.LEVEL]
-    values[:, design.role == Role.LEVEL] = np.where(np.isnan(levels), np.nan, levels > 0)
-    low, high = design.normal_range.T
+    levels = values[:, rows.role == Role.LEVEL]
+    values[:, rows.role == Role.LEVEL] = np.where(np.isnan(levels), np.nan, levels > 0)
+    low, high = rows.normal_range.T
     if np.isnan(low).all():
         return values
     return np.where(np.isnan(values), low + rng.random(values.shape) * (high - low), values)
-
-
-def _predict(model: Any, features: Floats, task: Task) -> Floats:
-    if not is_classifier(model):
-        predictions = np.reshape(model.predict(features), (-1, 1))
-        return (
-            predictions - task.offset
-            if task.outcome_type == "continuous"
-            else np.clip(predictions, 0, 1)
-        )
-    probabilities = np.zeros((len(features), max(2, task.targets.shape[1])))
-    probabilities[:, model.classes_] = model.predict_proba(features)
-    return probabilities[:, -task.targets.shape[1] :]
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    """A copy that leaves the global random state alone, and keeps any seed the user set."""
-    model = clone(estimator)
-    unset = [
-        name
-        for name, value in model.get_params().items()
-        if name.split("__")[-1] == "random_state" and value is None
-    ]
-    return model.set_params(**dict.fromkeys(unset, seed))
-
-
-def _accepts_missing(estimator: Any) -> bool:
-    # A pipeline's own tag does not look at its steps.
-    steps = (
-        [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else [estimator]
-    )
-    for step in steps:
-        if isinstance(step, SimpleImputer | KNNImputer) or hasattr(step, "imputation_order"):
-            return True
-        if not (step is None or isinstance(step, str) or get_tags(step).input_tags.allow_nan):
-            return False
-    return True
-
-
-def _weight_argument(estimator: Any) -> str | None:
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        inner = _weight_argument(last)
-        return inner and f"{name}__{inner}"
-    # A search passes what it is given on to the estimator inside.
-    if hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions"):
-        return _weight_argument(estimator.estimator)
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None

@@ -10,10 +10,11 @@ import joblib
 from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 
+from leftout.learners.protocol import Report
+
 Shared = TypeVar("Shared")
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
-Report = Callable[[float], None]
 
 
 class _Cancelled(Exception):
@@ -24,12 +25,9 @@ class Workers:
     """`advance` is told of each share of the whole work as it is done."""
 
     def __init__(self, n_jobs: int | None, advance: Report) -> None:
-        self._n_jobs, self.advance = n_jobs, advance
-        self._client = getattr(get_active_backend()[0], "client", None)
-
-    @property
-    def are_local(self) -> bool:
-        return self._client is None
+        backend, configured = get_active_backend()
+        self._n_jobs, self.advance = configured if n_jobs is None else n_jobs, advance
+        self._client = getattr(backend, "client", None)
 
     def map(
         self,
@@ -38,7 +36,7 @@ class Workers:
         pieces: Sequence[Piece],
     ) -> Iterator[Outcome]:
         """The outcomes, in any order. `function` may report shares of its own piece as done."""
-        run = self._on_threads if self.are_local else self._on_cluster
+        run = self._on_threads if self._client is None else self._on_cluster
         return run(function, shared, pieces)
 
     def _on_threads(self, function: Any, shared: Any, pieces: Sequence[Any]) -> Iterator[Any]:

@@ -1,8 +1,9 @@
 """A stepwise search among lines, curves, hinges and steps of the inputs, and their products."""
 
 import numpy as np
+from scipy import stats
 
-from leftout.arrays import Floats
+from leftout.arrays import Floats, Integers
 from leftout.regression.stepwise import Regression, Response, select
 from leftout.regression.terms import (
     KNOTTED,
@@ -45,12 +46,23 @@ class Dictionary:
         self._features = self._evaluate(self._factors)
         self._squares = np.square(self._features)
 
-    def best_gain(self, fit: Regression) -> Floats:
+    def _best_gain(self, fit: Regression) -> Floats:
         """For each input, the most that one of its factors would add to the fit."""
         best = np.zeros(self._values.shape[1])
         gains = fit.gains(self._features, self._squares) - _EXTRA_PRICE[self._factors.shape[:, 0]]
         np.maximum.at(best, self._factors.input[:, 0], gains)
         return best
+
+    def screen(self, responses: list[Response], count: int) -> Integers:
+        """The `count` inputs most worth keeping: for what they add, or for what they say alone."""
+        added, alone = np.zeros((2, self._values.shape[1]))
+        for response in responses:
+            terms, fit = self.search(response)
+            np.maximum(added, self._best_gain(fit), out=added)
+            np.maximum(alone, self._best_gain(Regression(response, self._values[:, :0])), out=alone)
+            added[terms.input] = np.inf
+        ranks = np.minimum(*(stats.rankdata(-score, method="max") for score in (added, alone)))
+        return np.sort(np.argsort(np.where(np.isinf(added), 0, ranks), kind="stable")[:count])
 
     def search(self, response: Response) -> tuple[Terms, Regression]:
         """The terms that pay for themselves, strongest first, and the fit on them."""

@@ -1,4 +1,4 @@
-"""Simple functions of a few inputs: the raw material of fills, shortcuts and tests."""
+"""Simple functions of a few inputs: the raw material of every regression."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from leftout.arrays import Booleans, Floats, Integers
 
@@ -76,22 +75,11 @@ class Terms:
         """Which terms use no hidden input; `hidden` may hold several masks in its rows."""
         return ~np.asarray(hidden[..., self.input].any(axis=-1))
 
-    def __call__(self, values: Floats, spread: Floats | None = None) -> Floats:
-        """Rows by terms.
-
-        Where `spread` is positive the cell is a guess with that standard deviation, and the factor
-        is averaged over it: a guess near a threshold is only probably above it. A `spread` of one
-        row applies to all.
-        """
+    def __call__(self, values: Floats) -> Floats:
+        """Rows by terms."""
         result = np.empty((len(self), len(values)), dtype=np.float32)
         for factor, shape, which, inputs, knots in self._alike:
-            x = values.T[inputs] - knots
-            shaped = _exact(shape, x)
-            if spread is not None and shape != Shape.LINEAR:
-                sd = spread.T[inputs]
-                guessed = (sd if len(spread) > 1 else sd[:, 0]) > 0
-                if guessed.any():
-                    shaped[guessed] = _averaged(shape, x[guessed], sd[guessed])
+            shaped = _shaped(shape, values.T[inputs] - knots)
             result[which] = shaped * result[which] if factor else shaped
         return result.T
 
@@ -106,7 +94,7 @@ class Terms:
         ]
 
 
-def _exact(shape: int, x: Floats) -> Floats:
+def _shaped(shape: int, x: Floats) -> Floats:
     match shape:
         case Shape.SQUARE:
             return x * x
@@ -123,18 +111,6 @@ def _exact(shape: int, x: Floats) -> Floats:
         case Shape.DROP:
             return (x <= 0).astype(np.float32)
     return x
-
-
-def _averaged(shape: int, x: Floats, sd: Floats) -> Floats:
-    match shape:
-        case Shape.SQUARE:
-            return x * x + sd * sd
-        case Shape.CUBE:
-            return x * (x * x + 3 * sd * sd)
-        case Shape.ABOVE | Shape.BELOW:
-            z = x / sd if shape == Shape.ABOVE else -x / sd
-            return sd * (z * special.ndtr(z) + np.exp(-z * z / 2) / (2 * np.pi) ** 0.5)
-    return special.ndtr(x / sd if shape == Shape.STEP else -x / sd)
 
 
 def curved_inputs(values: Floats) -> Integers:

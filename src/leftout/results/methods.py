@@ -29,6 +29,10 @@ _REFERENCES = {
         "Lundborg AR, Kim I, Shah RD, Samworth RJ (2024). The projected covariance measure for "
         "assumption-lean variable significance testing. The Annals of Statistics 52(6), 2851-2878."
     ),
+    "Shah and Peters, 2020": (
+        "Shah RD, Peters J (2020). The hardness of conditional independence testing and the "
+        "generalised covariance measure. The Annals of Statistics 48(3), 1514-1538."
+    ),
     "Williamson and Feng, 2020": (
         "Williamson BD, Feng J (2020). Efficient nonparametric statistical inference on "
         "population feature importance using Shapley values. Proceedings of the 37th "
@@ -158,6 +162,12 @@ def _learner(settings: dict[str, Any]) -> list[str]:
         )
         model += " trained with masked inputs to predict from every set of variables that is needed"
     sentences = [f"Predictions came from {model} (Feng et al., 2018)."]
+    if "share_of_additive" in chosen or "share_of_network" in chosen or learner == "stack":
+        others = "boosted trees (LightGBM) and " if learner == "stack" else ""
+        sentences.append(
+            f"The networks were stacked with {others}a penalised additive model, and each reduced "
+            "mean was refined by regressing the full prediction on the remaining variables."
+        )
     if tuned:
         where = "on the same data" if settings.get("folds") == 1 else "within each training fold"
         sentences.append(f"Penalties and the length of training were chosen {where}.")
@@ -191,7 +201,9 @@ def _missing_cells(settings: dict[str, Any]) -> list[str]:
     if not settings.get("missing_cells"):
         return []
     ranges = list(settings.get("normal_ranges") or {})
-    if settings.get("learner") == "refit":
+    if "frame" in (settings.get("learner_settings") or {}).get("given", ()):
+        treatment = "passed on to the estimator"
+    elif settings.get("learner") == "refit":
         treatment = (
             "imputed from the training rows, with indicators, unless the estimator took them"
         )
@@ -229,6 +241,14 @@ def _intervals(estimates: Estimates, options: TableOptions) -> list[str]:
             f"The {options.percent} confidence intervals are symmetric, with standard errors from "
             "the influence function alone; they are too narrow when importance is near zero."
         ]
+    elif estimates.evidence is not None:
+        subsets = "" if estimates.subset_error is None else " and the sampling of subsets"
+        measured = "the measured error of the fits and " if estimates.directions else ""
+        sentences = [
+            f"The {options.percent} confidence intervals invert the tests below. They use standard "
+            f"errors from the influence function{subsets}, allow for {measured}importance near "
+            "zero, and are limited to possible values."
+        ]
     else:
         subsets = "" if estimates.subset_error is None else " and the sampling of subsets"
         sentences = [
@@ -243,7 +263,15 @@ def _intervals(estimates: Estimates, options: TableOptions) -> list[str]:
 
 
 def _tests(estimates: Estimates, settings: dict[str, Any], options: TableOptions) -> list[str]:
-    if estimates.score is None:
+    if estimates.directions is not None:
+        test = (
+            "a score test of equal conditional means with and without the term, along the term's "
+            "own values (Shah and Peters, 2020) and along the fitted difference of the means "
+            "(Lundborg et al., 2024)"
+        )
+    elif estimates.evidence is not None:
+        test = "a two-sided Wald test with a standard error widened for importance near zero"
+    elif estimates.score is None:
         test = "a one-sided Wald test with a standard error widened for importance near zero"
     else:
         test = (
@@ -258,7 +286,9 @@ def _tests(estimates: Estimates, settings: dict[str, Any], options: TableOptions
         "none": "not adjusted for multiple testing",
     }[options.adjust]
     sentences = [f"Each term was tested by {test}.", f"P-values were {adjustment}."]
-    if estimates.score is not None and settings.get("measure") in ("auc", "accuracy"):
+    if options.threshold:
+        sentences.insert(1, f"The hypothesis was an importance of at most {options.threshold:g}.")
+    if estimates.has_score_test and settings.get("measure") in ("auc", "accuracy"):
         sentences.insert(1, "Unequal conditional means need not change this measure.")
     return sentences
 

@@ -15,11 +15,16 @@ class TableOptions:
     simultaneous: bool = False
     adjust: str = "holm"
     interval: str = "robust"
+    threshold: float = 0.0
 
     def __post_init__(self) -> None:
         check_level(self.level)
         require_choice("adjust", self.adjust, ADJUSTMENTS)
         require_choice("interval", self.interval, ("robust", "plain"))
+        if not isinstance(self.threshold, Real) or not 0 <= self.threshold < float("inf"):
+            raise InputError(
+                f"threshold must be an importance of zero or more, not {self.threshold!r}."
+            )
 
     @property
     def percent(self) -> str:

@@ -31,7 +31,7 @@ def summary_parts(
         "title": wording.title(diagnostics),
         "introduction": wording.introduction(diagnostics),
         "importance": display_estimates(table, options, heading),
-        "notes": wording.notes(table, diagnostics, options, estimates.score is not None),
+        "notes": wording.notes(table, diagnostics, options, estimates),
         "warnings": diagnostics.warnings,
     }
 

@@ -25,7 +25,7 @@ def summary_text(estimates: Estimates, diagnostics: Diagnostics, options: TableO
     blocks = [
         _paragraphs([wording.title(diagnostics), *wording.introduction(diagnostics)]),
         _aligned(display_estimates(table, options, heading)),
-        _paragraphs(wording.notes(table, diagnostics, options, estimates.score is not None)),
+        _paragraphs(wording.notes(table, diagnostics, options, estimates)),
     ]
     return "\n\n".join(blocks)
 

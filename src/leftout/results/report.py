@@ -19,9 +19,9 @@ _SHOWN_ELSEWHERE = ("groups", "versions", "subgroup_rows", "learner_settings", "
 
 def report_html(estimates: Estimates, diagnostics: Diagnostics, options: TableOptions) -> str:
     table = tables.importance_table(estimates, options)
-    ranked = len(estimates.terms) > 1
-    if ranked:
-        ranks = tables.rank_table(estimates, options.level)
+    ranks = tables.rank_table(estimates, options.level)
+    # Where every term could have any rank, the ranks only invite a reading that has no support.
+    if ranked := bool((ranks["rank_low"] > 1).any()):
         table = table.join(ranks[["rank", "rank_low", "rank_high"]])
     largest = table.head(len(estimates.terms)).nlargest(_MOST_PLOTTED_TERMS, "estimate")["term"]
     plotted = table[table["term"].isin(largest)]

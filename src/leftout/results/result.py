@@ -1,7 +1,7 @@
 """The result of an analysis."""
 
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,7 @@ class Result:
         simultaneous: bool = False,
         adjust: str = "holm",
         interval: str = "robust",
+        threshold: float = 0.0,
     ) -> pd.DataFrame:
         """One row per term, in the order given: overall, and then in each subgroup.
 
@@ -51,16 +52,19 @@ class Result:
         adjust
             "holm", "bh" (Benjamini-Hochberg) or "none", applied within each subgroup.
         interval
-            "robust" also holds near zero importance. "plain" is the paper's standard error and
-            symmetric interval, which does not. The p-values are the same for both.
+            "robust" inverts the test, and also holds near zero importance. "plain" is the paper's
+            estimate with its symmetric interval, which does not. The p-values are the same.
+        threshold
+            The p-values test whether the importance exceeds this.
 
         Returns
         -------
         DataFrame
             `term, estimate, std_error, conf_low, conf_high, p_value, p_adjusted`, followed where
-            they apply by `plug_in`, `subset_error` and `subgroup`. The p-values are one-sided.
+            they apply by `plug_in`, `subset_error` and `subgroup`.
+            A robust 95% interval lies above the threshold exactly when p is below 0.05.
         """
-        options = TableOptions(level, simultaneous, adjust, interval)
+        options = TableOptions(level, simultaneous, adjust, interval, threshold)
         return tables.importance_table(self._estimates, options)
 
     def summary(
@@ -70,10 +74,22 @@ class Result:
         simultaneous: bool = False,
         adjust: str = "holm",
         interval: str = "robust",
+        threshold: float = 0.0,
     ) -> str:
         """The printout without its warnings. The arguments are those of `table`."""
-        options = TableOptions(level, simultaneous, adjust, interval)
+        options = TableOptions(level, simultaneous, adjust, interval, threshold)
         return printout.summary_text(self._estimates, self._diagnostics, options)
+
+    def predictiveness(self, *, level: float = 0.95) -> pd.DataFrame:
+        """The measure itself on held-out rows: first with all columns, then without each term.
+
+        The columns are `term` (missing for all columns), `estimate, std_error, conf_low,
+        conf_high`, and `subgroup` if there are any. The intervals are about the fitted models,
+        which the best possible prediction may exceed.
+        """
+        check_level(level)
+        is_error = self._diagnostics.settings.get("measure") == "mse"
+        return tables.predictiveness_table(self._estimates, level, is_error=is_error)
 
     def compare(self, a: str, b: str, *, level: float = 0.95) -> pd.DataFrame:
         """The importance of term `a` minus that of term `b`, with a two-sided p-value.
@@ -145,6 +161,7 @@ class Result:
         simultaneous: bool = False,
         adjust: str = "holm",
         interval: str = "robust",
+        threshold: float = 0.0,
     ) -> None:
         """Write one self-contained HTML file, with the plot, the tables and a methods paragraph.
 
@@ -152,7 +169,7 @@ class Result:
         """
         from leftout.results.report import report_html
 
-        options = TableOptions(level, simultaneous, adjust, interval)
+        options = TableOptions(level, simultaneous, adjust, interval, threshold)
         check_writable(path)
         write_atomically(path, report_html(self._estimates, self._diagnostics, options).encode())
 
@@ -180,10 +197,10 @@ def load(path: PathLike) -> Result:
 
 def _normalised(estimates: Estimates) -> Estimates:
     """A copy in double precision with an exactly symmetric covariance, as a saved file has it."""
-    arrays = {
+    arrays: dict[str, Any] = {
         field.name: np.array(values, dtype=np.float64)
         for field in fields(estimates)
         if isinstance(values := getattr(estimates, field.name), np.ndarray)
     }
     arrays["covariance"] = (arrays["covariance"] + arrays["covariance"].T) / 2
-    return replace(estimates, terms=estimates.terms, subgroups=estimates.subgroups, **arrays)
+    return replace(estimates, **arrays)

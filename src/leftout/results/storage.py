@@ -4,28 +4,32 @@ import hashlib
 import json
 import math
 import os
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from leftout.arrays import Floats
 from leftout.data.sample import ColumnReading
 from leftout.errors import InputError
-from leftout.inference.estimates import Estimates
+from leftout.inference.estimates import Directions, Estimates, Evidence
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.files import PathLike, write_atomically
 
 FORMAT = "leftout-result"
-VERSION = 1
+VERSION = 2
 
 _REQUIRED_VECTORS = ("estimate", "plain_error", "degrees_of_freedom")
 _OPTIONAL_VECTORS = ("plug_in", "score", "subset_error")
+_PARTS_SINCE_2: dict[str, Any] = {"evidence": Evidence, "directions": Directions}
 
 
 def write_saved(estimates: Estimates, diagnostics: Diagnostics, path: PathLike) -> None:
-    """The covariance must be exactly symmetric, since only its lower triangle is kept."""
+    """The covariance must be exactly symmetric, since only its lower triangle is kept.
+
+    What came from a file of version 1 lacks what version 2 needs, and is written as version 1.
+    """
     stored = _json_ready(
         {
             "terms": estimates.terms,
@@ -33,11 +37,16 @@ def write_saved(estimates: Estimates, diagnostics: Diagnostics, path: PathLike) 
             **{name: getattr(estimates, name) for name in _REQUIRED_VECTORS + _OPTIONAL_VECTORS},
         }
     )
+    version = 1 if estimates.evidence is None else VERSION
+    if version > 1:
+        del stored["score"]
+        for name in _PARTS_SINCE_2:
+            stored[name] = (part := getattr(estimates, name)) and _json_ready(asdict(part))
     stored["covariance"] = [
         row[: position + 1].tolist() for position, row in enumerate(estimates.covariance)
     ]
     content = {"diagnostics": _json_ready(asdict(diagnostics)), "estimates": stored}
-    document = {"format": FORMAT, "version": VERSION, "sha256": _checksum(content), **content}
+    document = {"format": FORMAT, "version": version, "sha256": _checksum(content), **content}
     write_atomically(path, (json.dumps(document, allow_nan=False) + "\n").encode())
 
 
@@ -48,15 +57,15 @@ def read_saved(path: PathLike) -> tuple[Estimates, Diagnostics]:
     if isinstance(version, int) and version > VERSION:
         raise InputError(
             f"{name} was saved by a newer leftout, in format version {version}; this one reads "
-            f"version {VERSION}. Upgrade leftout to open it."
+            f"up to version {VERSION}. Upgrade leftout to open it."
         )
     try:
-        if version != VERSION:
+        if version not in (1, VERSION):
             raise ValueError("it has no valid format version")
         content = {part: document[part] for part in ("diagnostics", "estimates")}
         if document["sha256"] != _checksum(content):
             raise ValueError("its content does not match its checksum")
-        return _estimates(content["estimates"]), _diagnostics(content["diagnostics"])
+        return _estimates(content["estimates"], version), _diagnostics(content["diagnostics"])
     except (KeyError, TypeError, ValueError) as error:
         reason = f"the entry {error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
@@ -100,7 +109,7 @@ def _json_ready(value: Any) -> Any:
     return value
 
 
-def _estimates(stored: dict[str, Any]) -> Estimates:
+def _estimates(stored: dict[str, Any], version: int) -> Estimates:
     terms, subgroups = tuple(stored["terms"]), tuple(stored["subgroups"])
     rows = len(terms) * (1 + len(subgroups))
     if [len(row) for row in stored["covariance"]] != list(range(1, rows + 1)):
@@ -109,15 +118,21 @@ def _estimates(stored: dict[str, Any]) -> Estimates:
     for position, row in enumerate(stored["covariance"]):
         covariance[position, : position + 1] = covariance[: position + 1, position] = row
 
-    def vector(name: str) -> Floats:
-        values = np.array([float(value) for value in stored[name]])
-        if len(values) != rows:
-            raise ValueError(f"its {name} does not match its terms")
-        return values
+    def vectors(source: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+        arrays = {name: np.array([float(value) for value in source[name]]) for name in names}
+        for name, values in arrays.items():
+            if len(values) != rows:
+                raise ValueError(f"its {name} does not match its terms")
+        return arrays
 
+    stored = stored if version == 1 else stored | {"score": None}
     present = [*_REQUIRED_VECTORS, *(key for key in _OPTIONAL_VECTORS if stored[key] is not None)]
-    vectors = {name: vector(name) for name in present}
-    return Estimates(terms=terms, subgroups=subgroups, covariance=covariance, **vectors)
+    parts = {
+        name: kind(**vectors(stored[name], (field.name for field in fields(kind))))
+        for name, kind in _PARTS_SINCE_2.items()
+        if version > 1 and (stored[name] is not None or kind is Evidence)
+    }
+    return Estimates(terms, subgroups, covariance=covariance, **vectors(stored, present), **parts)
 
 
 def _diagnostics(stored: dict[str, Any]) -> Diagnostics:

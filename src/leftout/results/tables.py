@@ -6,43 +6,71 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from leftout.arrays import Floats, Integers
 from leftout.errors import InputError
 from leftout.inference import intervals, ranks
 from leftout.inference.estimates import Estimates
+from leftout.inference.inversion import Tests
 from leftout.results.options import TableOptions
 
 
 def importance_table(estimates: Estimates, options: TableOptions) -> pd.DataFrame:
     """One row per term, overall and then in each subgroup."""
-    estimate, freedom = estimates.estimate, estimates.degrees_of_freedom
-    robust_error = intervals.standard_errors(np.diag(estimates.covariance))
-    robust = options.interval == "robust"
-    error = robust_error if robust else estimates.plain_error
-
-    # The plain error vanishes at zero importance, so it never enters a test.
-    z = estimates.score
-    if z is None:
-        z = np.where(robust_error > 0, intervals.standardised(estimate, robust_error), -np.inf)
-    p_value = intervals.one_sided_p(z, freedom)
-
+    freedom, robust = estimates.degrees_of_freedom, options.interval == "robust"
     quantile = intervals.pointwise_quantile(options.level, freedom)
-    p_adjusted = np.empty_like(p_value)
-    for rows in _families(estimates):
-        p_adjusted[rows] = intervals.adjusted_p(p_value[rows], options.adjust)
+    for rows in _families(estimates) if options.simultaneous else ():
+        quantile[rows] = intervals.simultaneous_quantile(
+            options.level, estimates.covariance[rows, rows], freedom[rows].min()
+        )
+    estimate, error = estimates.estimate, intervals.standard_errors(np.diag(estimates.covariance))
+    if estimates.evidence is None:
+        p_value = _first_format_p(estimates, error, options.threshold)
+        limits = intervals.bounds(estimate, np.maximum(estimate, 0.0), quantile * error)
+    else:
+        tests, multiplier, most = Tests(estimates), np.ones(len(estimate)), 1
         if options.simultaneous:
-            quantile[rows] = intervals.simultaneous_quantile(
-                options.level, estimates.covariance[rows, rows], freedom[rows].min()
-            )
-    feasible = np.maximum(estimate, 0.0) if robust else estimate
-    limits = intervals.bounds(estimate, feasible, quantile * error)
+            alone, most = np.maximum(tests.p_value(0), 1e-300), len(estimates.terms)
+            multiplier = _adjusted(estimates, alone, "holm") / alone
+        estimate, p_value = tests.estimate, tests.p_value(options.threshold)
+        limits = tests.low(1 - options.level, multiplier, most), tests.high(quantile)
+    if not robust:
+        # The plain error vanishes at zero importance, so it never enters a test.
+        estimate, error = estimates.estimate, estimates.plain_error
+        limits = intervals.bounds(estimate, estimate, quantile * error)
 
+    p_adjusted = _adjusted(estimates, p_value, options.adjust)
     table = _tidy(_row_terms(estimates), estimate, error, limits, p_value, p_adjusted)
     if estimates.plug_in is not None:
         table["plug_in"] = estimates.plug_in
     if estimates.subset_error is not None:
         table["subset_error"] = estimates.subset_error
+    return _with_subgroups(table, estimates)
+
+
+def predictiveness_table(estimates: Estimates, level: float, *, is_error: bool) -> pd.DataFrame:
+    """With all columns and then without each term, overall and then in each subgroup."""
+    if (evidence := estimates.evidence) is None:
+        raise InputError(
+            "This result was saved by leftout 0.1, which kept the predictiveness only with all "
+            "columns, in diagnostics.predictiveness. Run the analysis again for this table."
+        )
+
+    def in_order(full: Floats, without: Floats) -> Floats:
+        return np.concatenate(
+            [np.r_[full[rows][0], without[rows]] for rows in _families(estimates)]
+        )
+
+    estimate = in_order(evidence.full, evidence.without) * (-1 if is_error else 1)
+    error = in_order(evidence.full_error, evidence.without_error)
+    freedom = in_order(estimates.degrees_of_freedom, estimates.degrees_of_freedom)
+    margin = intervals.pointwise_quantile(level, freedom) * error
+    low, high = estimate - margin, estimate + margin
+    terms = pd.array([None, *estimates.terms] * (1 + len(estimates.subgroups)), dtype="str")
+    table = pd.DataFrame({"term": terms, "estimate": estimate, "std_error": error})
+    table["conf_low"] = np.maximum(low, 0) if is_error else low
+    table["conf_high"] = high if is_error else np.minimum(high, 1)
     return _with_subgroups(table, estimates)
 
 
@@ -75,15 +103,17 @@ def subgroup_comparison(estimates: Estimates, level: float) -> pd.DataFrame:
 
 def rank_table(estimates: Estimates, level: float) -> pd.DataFrame:
     """Each term's rank with its interval, overall and then in each subgroup."""
-    per_family = [
-        ranks.rank_intervals(
-            level,
-            estimates.estimate[rows],
-            estimates.covariance[rows, rows],
-            estimates.degrees_of_freedom[rows].min(),
+    per_family, shown = [], _shown(estimates)
+    for rows in _families(estimates):
+        estimate, covariance, steps = shown[rows], estimates.covariance[rows, rows], 1
+        rank = stats.rankdata(-estimate, method="min").astype(np.int64)
+        if estimates.evidence is not None:
+            resolution, steps = estimates.evidence.resolution[rows], 3
+            estimate, covariance = ranks.on_root_scale(estimate, covariance, resolution)
+        freedom = estimates.degrees_of_freedom[rows].min()
+        per_family.append(
+            (rank, *ranks.rank_intervals(level, estimate, covariance, freedom, steps))
         )
-        for rows in _families(estimates)
-    ]
     rank, low, high = np.concatenate(per_family, axis=1)
     table = pd.DataFrame(
         {"term": _row_terms(estimates), "rank": rank, "rank_low": low, "rank_high": high}
@@ -99,18 +129,47 @@ def _differences(
     level: float,
     adjust: str,
 ) -> pd.DataFrame:
-    difference = estimates.estimate[first] - estimates.estimate[second]
-    feasible = ranks.feasible_differences(estimates.estimate, first, second)
+    estimate = _shown(estimates)
+    difference = estimate[first] - estimate[second]
+    feasible = ranks.feasible_differences(estimate, first, second)
     error = ranks.difference_errors(estimates.covariance, first, second)
     freedom = np.minimum(estimates.degrees_of_freedom[first], estimates.degrees_of_freedom[second])
     margin = intervals.pointwise_quantile(level, freedom) * error
     limits = intervals.bounds(difference, feasible, margin)
+    if estimates.evidence is not None:
+        most = estimates.evidence.most
+        limits = np.maximum(limits[0], -most[second]), np.minimum(limits[1], most[first])
     # The feasible difference is the one nearer zero, so this test inverts the interval.
     p_value = intervals.two_sided_p(intervals.standardised(feasible, error), freedom)
     table = _tidy(names, difference, error, limits, p_value, intervals.adjusted_p(p_value, adjust))
     if estimates.plug_in is not None:
         table["plug_in"] = estimates.plug_in[first] - estimates.plug_in[second]
     return table
+
+
+def raised_terms(estimates: Estimates) -> list[str]:
+    """The terms whose estimate the test's bound has raised by more than a trifle."""
+    trifle = intervals.standard_errors(np.diag(estimates.covariance)) / 10
+    raised = _shown(estimates) - np.maximum(estimates.estimate, 0) > trifle
+    return list(dict.fromkeys(np.array(_row_terms(estimates))[raised].tolist()))
+
+
+def _shown(estimates: Estimates) -> Floats:
+    return estimates.estimate if estimates.evidence is None else Tests(estimates).estimate
+
+
+def _first_format_p(estimates: Estimates, error: Floats, threshold: float) -> Floats:
+    """A file of format version 1 has a one-sided test, apart from its intervals."""
+    z = np.where(error > 0, intervals.standardised(estimates.estimate - threshold, error), -np.inf)
+    if estimates.score is not None:
+        z = np.minimum(z, estimates.score) if threshold else estimates.score
+    return intervals.one_sided_p(z, estimates.degrees_of_freedom)
+
+
+def _adjusted(estimates: Estimates, p_value: Floats, method: str) -> Floats:
+    return np.concatenate(
+        [intervals.adjusted_p(p_value[rows], method) for rows in _families(estimates)]
+    )
 
 
 def _tidy(

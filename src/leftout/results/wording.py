@@ -5,8 +5,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from leftout.data.phrases import counted
+from leftout.inference.estimates import Estimates
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.options import TableOptions
+from leftout.results.tables import raised_terms
 from leftout.results.text import listed
 
 
@@ -79,29 +81,44 @@ def _decimals(diagnostics: Diagnostics) -> int:
 
 
 def notes(
-    table: pd.DataFrame, diagnostics: Diagnostics, options: TableOptions, score_test: bool
+    table: pd.DataFrame, diagnostics: Diagnostics, options: TableOptions, estimates: Estimates
 ) -> list[str]:
     """What a reader needs to know to take this table's intervals and p-values rightly."""
     within = " within each subgroup" if "subgroup" in table else ""
+    score_test, inverted = estimates.has_score_test, estimates.evidence is not None
     test = "score test" if score_test else "robust Wald test"
     adjustment = (
         "not adjusted for multiple testing"
         if options.adjust == "none"
         else f"adjusted by {ADJUSTMENT_NAMES[options.adjust]}{within}"
     )
-    lines = [f"p: one-sided {test} of zero importance; {adjustment}."]
+    claim = (
+        f"importance of at most {options.threshold:g}" if options.threshold else "zero importance"
+    )
+    lines = [f"p: {'' if inverted else 'one-sided '}{test} of {claim}; {adjustment}."]
     if score_test and diagnostics.settings.get("measure") in ("auc", "accuracy"):
         lines.append(
             "The test is of equal conditional means: a term can change the probabilities and "
             f"not the {measure_of(diagnostics).name}."
         )
-    if ((table["p_value"] < 1 - options.level) & (table["conf_low"] <= 0)).any():
+    parting = (table["p_value"] < 1 - options.level) & (table["conf_low"] <= 0)
+    if inverted and options.interval == "robust":
+        if not options.simultaneous and parting.any():
+            names = listed(table["term"][parting].unique().tolist())
+            lines.append(f"So the interval can reach zero beside a small p, as for {names}.")
+        if raised := raised_terms(estimates):
+            lines.append(
+                f"For {listed(raised)} the test shows more than the fit found, and the estimate is "
+                "raised to what it shows."
+            )
+    elif parting.any():
         reason = "sharper than the interval" if score_test else "one-sided and the interval is not"
         lines.append(
             f"A small p can stand beside an interval that reaches zero: the test is {reason}."
         )
     if options.simultaneous:
-        lines.append(f"The intervals hold for all terms together{within}.")
+        agreement = ", and agree with Holm's p" if inverted and options.interval == "robust" else ""
+        lines.append(f"The intervals hold for all terms together{within}{agreement}.")
     if options.interval == "plain":
         lines.append("Plain intervals are too narrow for a term with little or no importance.")
     if "subset_error" in table:

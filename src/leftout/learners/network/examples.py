@@ -1,12 +1,13 @@
 """Training examples: rows paired with tasks, as in the paper's equation 9."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.learners.network.inputs import Inputs, Mask
+from leftout.learners.network.inputs import Inputs
+from leftout.learners.protocol import Training
 
 _POOL_CELLS = 2**24
 _EXAMPLES_PER_ROW = 30
@@ -16,54 +17,51 @@ _EXAMPLES_PER_ROW = 30
 class Examples:
     """Makes examples: the network's input, then the target, then the row's weight."""
 
-    values: Floats
+    training: Training
     kept: Integers
-    targets: Floats
-    weights: Floats
     inputs: Inputs
-    masks: Sequence[Mask] | None
-    """The full task first. None draws a random mask of any size for each example."""
+    hidden: Booleans
+    """The expected masks on the inputs, the full task first."""
     full_share: float
+    random_share: float
+    """Of the masked examples, those that get a random mask, for questions that come later."""
+    masked_weight: float = 1.0
 
     @property
     def width(self) -> int:
-        return self.inputs.width + self.targets.shape[1] + 1
+        return 2 * len(self.kept) + self.training.targets.shape[1] + 1
 
-    def make(self, rows: Integers, rng: np.random.Generator) -> tuple[Floats, int]:
-        """One example for each row, and how many at the start are of the full task."""
-        n_full = len(rows) if self.masks and len(self.masks) == 1 else self.full_share * len(rows)
-        n_full = max(1, round(n_full))
-        examples = np.zeros((len(rows), self.width), dtype=np.float32)
-        examples[:, self.inputs.width : -1] = self.targets[rows]
-        examples[:, -1] = self.weights[rows]
-        for part, mask in self._tasks(n_full, len(rows), rng):
-            examples[part, -1] *= mask.weight
-            values = self.values.take(rows[part], axis=0)
+    def make(self, rows: Integers, rng: np.random.Generator) -> Floats:
+        """One example for each row."""
+        n_full, width = max(1, round(self.full_share * len(rows))), 2 * len(self.kept)
+        examples = np.empty((len(rows), self.width), dtype=np.float32)
+        examples[:, width:-1] = self.training.targets[rows]
+        examples[:, -1] = self.training.design.relative_weights[rows]
+        examples[n_full:, -1] *= self.masked_weight
+        for part, hidden in self._tasks(n_full, len(rows), rng):
+            values = self.training.inputs.values.take(rows[part], axis=0)
             if len(self.kept) < values.shape[1]:
                 values = values.take(self.kept, axis=1)
-            values = self.inputs.clip(values)
             uniform = self.inputs.fresh_draws(len(values), rng)
-            self.inputs(values, mask, uniform, out=examples[part, : self.inputs.width])
-        return examples, n_full
+            self.inputs(self.inputs.clip(values), hidden, uniform, examples[part, :width])
+        return examples
 
-    def _tasks(self, n_full: int, total: int, rng: np.random.Generator) -> list[tuple[slice, Mask]]:
-        if self.masks is None:
-            full = Mask(np.zeros(len(self.kept), dtype=bool))
-            random = Mask(self._random_masks(total - n_full, rng))
-            return [(slice(n_full), full), (slice(n_full, total), random)]
-        edges = np.linspace(n_full, total, len(self.masks)).astype(int)
-        order = 1 + rng.permutation(len(self.masks) - 1)
-        reduced = [
-            (slice(start, end), self.masks[position])
-            for start, end, position in zip(edges[:-1], edges[1:], order, strict=True)
-            if end > start
-        ]
-        return [(slice(n_full), self.masks[0]), *reduced]
-
-    def _random_masks(self, count: int, rng: np.random.Generator) -> Booleans:
-        # Small masks are the ones most often asked for, so they are drawn most often.
-        share = rng.random((count, 1)) ** 2
-        return (rng.random((count, self.inputs.owner.max() + 1)) < share)[:, self.inputs.owner]
+    def _tasks(
+        self, n_full: int, total: int, rng: np.random.Generator
+    ) -> Iterator[tuple[slice, Booleans]]:
+        n_random = round(self.random_share * (total - n_full))
+        edges = np.linspace(n_full, total - n_random, len(self.hidden)).astype(int)
+        order = 1 + rng.permutation(len(self.hidden) - 1)
+        yield slice(n_full), self.hidden[0]
+        for start, end, position in zip(edges[:-1], edges[1:], order, strict=True):
+            if end > start:
+                yield slice(start, end), self.hidden[position]
+        if n_random:
+            # Small masks are the ones most often asked for, so they are drawn most often.
+            share, owner = rng.random((n_random, 1)) ** 2, self.inputs.owner
+            columns = np.unique(owner, return_inverse=True)[1]
+            drawn = rng.random((n_random, columns.max() + 1), dtype=np.float32) < share
+            yield slice(total - n_random, total), drawn[:, columns]
 
 
 class Stream:
@@ -97,6 +95,6 @@ class Stream:
             rows = np.concatenate(
                 [self._waiting, *(self._rng.permutation(self._rows) for _ in range(passes))]
             )
-            self._pool = self._examples.make(rows[: self._pool_size], self._rng)[0]
+            self._pool = self._examples.make(rows[: self._pool_size], self._rng)
             self._waiting = rows[self._pool_size :]
         self._order = self._rng.permutation(len(self._pool))

@@ -19,14 +19,13 @@ class Architecture(NamedTuple):
     """Everything that needs a compilation of its own."""
 
     n_inputs: int
-    n_terms: int
     hidden_layers: tuple[int, ...]
     n_outputs: int
     activation: str
     link: str
     loss: str
     direct: bool
-    """Whether inputs, terms and every hidden layer feed the output, or the last layer alone."""
+    """Whether the inputs and every hidden layer feed the output, or the last layer alone."""
 
 
 class Penalty(NamedTuple):
@@ -39,7 +38,6 @@ class Penalty(NamedTuple):
     input_sparsity: float = 0.0
     weight_sparsity: float = 0.0
     direct_sparsity: float = 0.0
-    uses_terms: float = 0.0
 
 
 class Weights(NamedTuple):
@@ -49,7 +47,7 @@ class Weights(NamedTuple):
     outputs: list[Array]
     """From each hidden layer that feeds the output."""
     direct: Array
-    """From the inputs, the terms and the mask bits."""
+    """From the inputs and the mask bits."""
     intercept: Array
 
 
@@ -68,27 +66,20 @@ def initial_weights(
         [np.vstack([first, np.zeros_like(first)]), *later],
         biases,
         [rng.normal(0, 0.1 / np.sqrt(size), (size, outputs)) for size in feeding],
-        np.zeros((2 * inputs + architecture.n_terms, outputs)),
+        np.zeros((2 * inputs, outputs)),
         intercept,
     )
     return Weights(*jax.tree.map(lambda array: array.astype(np.float32), weights))
 
 
 def linear_output(architecture: Architecture, weights: Weights, rows: Array) -> Array:
-    count = architecture.n_inputs
-    entering = jnp.concatenate([rows[:, :count], rows[:, -count:]], axis=1)
-    output = hidden_output(architecture, weights, dot(entering, weights.layers[0]))
-    return output + dot(rows, weights.direct) if architecture.direct else output
-
-
-def hidden_output(architecture: Architecture, weights: Weights, first: Array) -> Array:
-    """The output less its direct part, given the inputs' product with the first layer."""
-    activations: list[Array] = []
+    activations = [rows]
     for depth, (layer, bias) in enumerate(zip(weights.layers, weights.biases, strict=True)):
-        entering = dot(activations[-1], layer) if depth else first
-        activations.append(_activate(architecture.activation, depth, entering + bias[None]))
+        entering = dot(activations[-1], layer) + bias[None]
+        activations.append(_activate(architecture.activation, depth, entering))
     feeding = zip(activations[-len(weights.outputs) :], weights.outputs, strict=True)
-    return weights.intercept[None] + sum(dot(hidden, layer) for hidden, layer in feeding)
+    output = weights.intercept[None] + sum(dot(hidden, layer) for hidden, layer in feeding)
+    return output + dot(rows, weights.direct) if architecture.direct else output
 
 
 def mean_of(link: str, output: Array) -> Array:

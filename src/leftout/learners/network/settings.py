@@ -1,14 +1,88 @@
 """The network's settings, checked, with a value for each one that depends on the data's size."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from leftout.errors import InputError, require_choice
+from leftout.errors import InputError, require_choice, require_count
+from leftout.learners.network.model import Penalty
 
 _WIDEST_LAYER = 4096
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Penalties are in units of the noise variance per row, as minus twice a log prior would be."""
+
+    name: str
+    penalty: Penalty
+    frequency: float
+    """How wiggly the first layer is at the start."""
+    early_penalty: float
+
+
+_SMOOTH = Penalty(
+    ridge=3,
+    output_ridge=20,
+    mask_ridge=1,
+    direct_ridge=1,
+    input_sparsity=15,
+    weight_sparsity=1.5,
+    direct_sparsity=2,
+)
+_WIGGLY = Penalty(
+    ridge=1.5,
+    output_ridge=10,
+    mask_ridge=0.5,
+    direct_ridge=1,
+    input_sparsity=30,
+    weight_sparsity=2,
+    direct_sparsity=4,
+)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The network's tuned numbers."""
+
+    recipes: tuple[Recipe, ...] = (
+        Recipe("smooth", _SMOOTH, frequency=0.7, early_penalty=0.2),
+        Recipe("wiggly", _WIGGLY, frequency=1.5, early_penalty=0.03),
+    )
+    full_share: float = 0.4
+    """Every importance needs the full mean, and only one needs each reduced mean."""
+    random_share: float = 0.3
+    lengthening: float = 2.5
+    larger_layers: tuple[int, ...] = (64, 48, 32)
+    """Where hidden layers beat the other members, longer and larger ones do better still."""
+    lightest_mask: float = 0.2
+    finishing: float = 0.25
+    """The share of the steps, and of their size, taken with the tuning rows back in."""
+    most_filled_inputs: int = 256
+    """Past this, a dense regression adds more error to a fill than it removes."""
+    draws: int = 6
+    """Of a random fill, averaged in a prediction."""
+    diverged: float = 25.0
+    """A loss this many times that of a constant is no poor fit but a failed one."""
+    plain_folds: int = 3
+    plain_learning_rate: float = 0.01
+
+    def rate(self, steps: int) -> float:
+        """Long runs end better with smaller steps."""
+        return 0.035 * min(1, (3000 / steps) ** 0.35)
+
+    def room(self, n_rows: int) -> int:
+        """The inputs that a network can learn from. A wider table is screened."""
+        return int(np.clip(n_rows // 8, 128, 2048))
+
+    def strictness(self, n_rows: int) -> float:
+        """On a long table the noise of gradients, not of the sample, keeps useless inputs in."""
+        return max(1.0, n_rows / 10_000) ** 0.6
+
+
+TUNING = Tuning()
 
 
 @dataclass(frozen=True)
@@ -26,6 +100,8 @@ class Settings:
     learning_rate: float | None = None
     tasks: str = "balanced"
     missing_bit: str = "separate"
+    masked: bool = True
+    """False where each mask gets a network of its own."""
 
     @property
     def tuned(self) -> bool:
@@ -84,18 +160,6 @@ def read_settings(
         tasks,
         missing_bit,
     )
-
-
-def require_count(argument: str, value: Any, least: int = 1, most: int = 10**7) -> int:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Integral)
-        or not least <= int(value) <= most
-    ):
-        raise InputError(
-            f"{argument} must be a whole number from {least:,} to {most:,}, not {value!r}."
-        )
-    return int(value)
 
 
 def _options(argument: str, value: Any) -> tuple[Any, ...]:

@@ -1,16 +1,18 @@
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import HistGradientBoostingRegressor, VotingRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, SplineTransformer
 from sklearn.svm import LinearSVC
 
 import leftout
-from leftout.learners import augmented
 
 
 def test_no_rows_outcome_reaches_the_model_that_predicts_it(linear_table):
@@ -90,22 +92,12 @@ def test_separate_networks_find_the_truth(linear_table):
     np.testing.assert_allclose(table.estimate, [4 / 9, 1 / 9, 0], atol=0.05)
 
 
-def test_the_stacked_program_agrees_with_threads(linear_table, monkeypatch):
-    def run():
-        learner = leftout.AugmentedNetwork(steps=60, learning_rate=0.01)
-        return leftout.importance(linear_table, "y", learner=learner, folds=2, repeats=2).table()
-
-    threaded = run()
-    monkeypatch.setattr(augmented, "has_accelerator", lambda: True)
-    monkeypatch.setattr(augmented, "run_alone", None)
-    columns = ["estimate", "std_error"]
-    np.testing.assert_allclose(run()[columns], threaded[columns], atol=1e-4)
-
-
 def test_a_pipelines_own_imputer_sees_the_missing_cells(linear_table):
     frame = linear_table.assign(a=linear_table.a.mask(np.arange(600) % 5 == 0))
     spoiling = make_pipeline(SimpleImputer(strategy="constant", fill_value=100), LinearRegression())
-    assert leftout.importance(frame, "y", learner=spoiling).table().estimate[0] < 0.02
+    assert (
+        leftout.importance(frame, "y", learner=spoiling).table(interval="plain").estimate[0] < 0.02
+    )
 
 
 def test_a_refit_gets_the_outcome_as_it_is_and_survives_an_empty_column(linear_table):
@@ -113,3 +105,63 @@ def test_a_refit_gets_the_outcome_as_it_is_and_survives_an_empty_column(linear_t
     learner = HistGradientBoostingRegressor(loss="poisson", max_iter=30, max_depth=2)
     table = leftout.importance(frame, "y", groups=["a", "c"], learner=learner, repeats=1).table()
     np.testing.assert_allclose(table.estimate, [4 / 9, 0], atol=0.08)
+
+
+@pytest.fixture
+def curved_table():
+    """Of a variance of 4.25, a explains 1, b 2, and sex a quarter."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1500, 2)), columns=["a", "b"])
+    frame["sex"] = rng.choice(["f", "m"], 1500)
+    return frame.assign(y=frame.a + frame.b**2 + (frame.sex == "f") + rng.normal(size=1500))
+
+
+@pytest.mark.parametrize(("curved", "factor"), [("b", "sex"), (2, 3)], ids=["name", "position"])
+def test_a_pipeline_finds_its_columns_whichever_is_left_out(curved_table, curved, factor):
+    # A constant is set aside, and must still keep its place.
+    curved_table.insert(0, "wave", 1)
+    steps = [("curve", SplineTransformer(), [curved]), ("levels", OneHotEncoder(), [factor])]
+    learner = make_pipeline(ColumnTransformer(steps, remainder="passthrough"), Ridge(0.01))
+    table = leftout.importance(curved_table, "y", learner=learner, by="sex").table()
+    assert table.estimate[:3].tolist() == pytest.approx(np.array([1, 2, 0.25]) / 4.25, abs=0.04)
+    assert table.estimate[table.term == "sex"][1:].abs().max() < 0.005
+
+
+def test_a_pipeline_that_cannot_read_the_table_is_not_given_other_columns(curved_table):
+    selector = ColumnTransformer([("curve", SplineTransformer(), [1])], remainder="passthrough")
+    with pytest.raises(leftout.InputError, match="failed on the table's own columns"):
+        leftout.importance(curved_table, "y", learner=make_pipeline(selector, Ridge()))
+
+
+class ForArrays(RegressorMixin, BaseEstimator):
+    def fit(self, X, y):
+        self.line_ = LinearRegression().fit(X[:, ::-1], y)
+        return self
+
+    def predict(self, X):
+        return self.line_.predict(X[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("learner", "kind", "given"),
+    [
+        (lightgbm.LGBMRegressor(num_leaves=6, verbose=-1, n_jobs=1), "category", "frame"),
+        (HistGradientBoostingRegressor(max_iter=40, categorical_features=["sex"]), "str", "frame"),
+        (lightgbm.LGBMRegressor(num_leaves=6, verbose=-1, n_jobs=1), "str", "numbers"),
+        (ForArrays(), "str", "numbers"),
+    ],
+)
+def test_an_estimator_gets_the_frame_if_it_can_read_it(curved_table, learner, kind, given):
+    frame = curved_table.astype({"sex": kind})
+    result = leftout.importance(frame, "y", groups=["sex"], learner=learner, folds=3)
+    assert result.diagnostics.settings["learner_settings"]["given"] == [given]
+    assert result.table().estimate[0] == pytest.approx(0.25 / 4.25, abs=0.025)
+
+
+def test_weights_reach_the_members_of_an_ensemble(linear_table):
+    def table(learner):
+        weights = np.exp(linear_table.y.to_numpy() / 2)
+        return leftout.importance(linear_table, "y", weights=weights, learner=learner).table()
+
+    ensemble = VotingRegressor([("one", LinearRegression()), ("two", LinearRegression())])
+    pd.testing.assert_frame_equal(table(ensemble), table(LinearRegression()))

@@ -1,0 +1,64 @@
+"""What is asked: the masks that a kind of importance needs, their contrast, and a measure."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from leftout.arrays import Booleans, Integers
+from leftout.data.sample import Sample
+from leftout.errors import InputError, require_choice
+from leftout.estimand.contrast import Contrast
+from leftout.estimand.measures import Measure, measure_for
+from leftout.estimand.shapley import shapley_contrast
+
+KINDS = ("conditional", "marginal", "shapley")
+MOST_PLAYERS = 100
+
+
+@dataclass(frozen=True)
+class Question:
+    masks: Booleans
+    """Masks by columns; True is left out. The first leaves nothing out."""
+    contrast: Contrast
+    members: Booleans
+    """Groups by columns."""
+    without: Integers
+    """For each group, the mask that leaves out that group alone."""
+    measure: Measure
+
+
+def question_about(sample: Sample, kind: str, measure: str, seed: int) -> Question:
+    require_choice("kind", kind, KINDS)
+    chosen = measure_for(measure, sample.outcome.type)
+    members = np.zeros((len(sample.groups), len(sample.columns)), dtype=bool)
+    for row, positions in zip(members, sample.groups.values(), strict=True):
+        row[list(positions)] = True
+    if kind == "shapley":
+        _require_players(sample)
+        present, contrast = shapley_contrast(len(members), np.random.default_rng(seed))
+        masks = ~present @ members
+    else:
+        nothing, grouped = np.zeros_like(members), np.tile(members.any(axis=0), (len(members), 1))
+        sides = (nothing, members) if kind == "conditional" else (grouped & ~members, grouped)
+        masks, position = np.unique(np.vstack([nothing[:1], *sides]), axis=0, return_inverse=True)
+        contrast = Contrast.of_pairs(position.ravel()[1:].reshape(2, -1).T, len(masks))
+    known = {mask.tobytes() for mask in masks}
+    masks = np.vstack([masks, *(one for one in members if one.tobytes() not in known)])
+    place = {mask.tobytes(): at for at, mask in enumerate(masks)}
+    without = np.array([place[one.tobytes()] for one in members])
+    return Question(masks, contrast, members, without, chosen)
+
+
+def _require_players(sample: Sample) -> None:
+    if len(sample.groups) > MOST_PLAYERS:
+        raise InputError(
+            f"Shapley importance takes at most {MOST_PLAYERS} groups, not {len(sample.groups):,}. "
+            "Gather related columns into groups."
+        )
+    for (first, one), (second, other) in combinations(sample.groups.items(), 2):
+        if shared := set(one) & set(other):
+            raise InputError(
+                f"Shapley importance needs groups that do not overlap, but {first!r} and "
+                f"{second!r} both hold {sample.columns[min(shared)].name!r}."
+            )

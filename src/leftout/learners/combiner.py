@@ -1,0 +1,127 @@
+"""The reduced mean under one mask, by the law of total expectation.
+
+The reduced mean is the average of the full one over the hidden columns, so it is the regression
+of the full prediction on what stays visible. That target is free of the outcome's noise, and
+errors that the two means share then cancel in their difference.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.encoding import Encoded
+from leftout.learners.protocol import Report, Training, mean_of
+from leftout.learners.settings import SETTINGS
+from leftout.learners.trees import Grower, summed, tree_inputs, tree_values
+from leftout.regression.basis import Basis
+from leftout.regression.ridge import ridge
+from leftout.regression.stepwise import Regression, Response, select
+from leftout.regression.terms import reach
+
+
+class Combiner:
+    """From the members' predictions under a mask to the reduced mean of some rows."""
+
+    def __init__(
+        self, taught: Training, noise: float, with_trees: bool, rows: Encoded, report: Report
+    ) -> None:
+        """The targets of `taught` are the full predictions. `noise` is their error per row."""
+        self._taught, self._noise, self._with_trees = taught, noise, with_trees
+        self._rows, self._report = rows, report
+
+    def __call__(self, mask: Booleans, each: Floats, shares: Floats) -> Floats:
+        """`each` is members by rows by outputs: the taught rows, and then those to predict."""
+        taught, count = self._taught, len(self._taught)
+        average = np.tensordot(shares, each, 1)
+        if self._distance(taught.targets, average[:count]) <= SETTINGS.negligible:
+            return average[count:]
+        link: Callable = _logit if taught.has_classes else np.asarray
+        hidden, outputs = mask[taught.inputs.owner], []
+        for output, target in enumerate(taught.targets.T):
+            members, offset = link(each[..., output]), link(average[:, output])
+            response = Response(target, taught.has_classes, taught.design, offset[:count])
+            linear, curved = self._stepwise(response, members, offset, hidden)
+            # The costly steps would dominate a long list of groups, so groups must show a need.
+            needed = (curved or mask.sum() == 1) and not mask.all()
+            if needed and self._distance(target, self._mean(linear)) > SETTINGS.material:
+                linear += self._ridge(replace(response, offset=linear[:count]), hidden)
+                if self._with_trees:
+                    linear[count:] += self._trees(target, linear[:count], hidden)
+            outputs.append(linear[count:])
+        return mean_of(np.column_stack(outputs), taught.has_classes)
+
+    def _stepwise(
+        self, response: Response, members: Floats, offset: Floats, hidden: Booleans
+    ) -> tuple[Floats, bool]:
+        """The members reweighted, with a few visible terms; and whether any of those is no line."""
+        count = len(response.target)
+        # A bend lets the average over hidden columns flatten the prediction at its ends.
+        given = np.array([offset, np.sqrt(1 + offset**2), *(members[1:] - members[0])]).T
+        given = np.clip(given, *reach(given[:count])) - given[:count].mean(axis=0)
+        given /= np.maximum(given[:count].std(axis=0), 1e-2)
+        prices = np.full(given.shape[1], SETTINGS.price_of_reweighting)
+        given = given[:, select(response, given[:count], prices, len(prices))[0]]
+        chosen, fit = self._basis.select(response, hidden, given[:count], SETTINGS.combiner_terms)
+        own, slopes = np.split(fit.coefficients[1:], [given.shape[1]])
+        linear = offset + fit.coefficients[0] + given @ own + self._sum(chosen, slopes, hidden)
+        return linear, not self._basis.terms.is_input[chosen].all()
+
+    def _ridge(self, response: Response, hidden: Booleans) -> Floats:
+        """Many small effects of lines, curves and products, which no single term would pay for."""
+        basis = self._basis
+        used = np.flatnonzero(basis.terms.visible(hidden))[: SETTINGS.combiner_ridge_terms]
+        features, family = basis.features[:, used], (basis.terms.degree - basis.terms.is_input)
+        noise = Regression(response, features[:, :0]).noise(features, basis.squares[:, used])
+        slopes = ridge(response, features, family[used], noise)
+        return slopes[0] + self._sum(used, slopes[1:], hidden)
+
+    def _trees(self, target: Floats, start: Floats, hidden: Booleans) -> Floats | float:
+        """What trees on the visible inputs can add, if the tuning rows confirm it."""
+        visible = np.flatnonzero(~hidden[tree_inputs(self._rows)]).tolist()
+        only, tuning = {"interaction_constraints": [visible]}, self._tuning
+        count, after = self._grower.rehearse(target, start, self._report, **only)
+        gain = np.square((target - self._mean(start))[tuning]) - np.square(target[tuning] - after)
+        if self._taught.design.take(tuning).z(gain) < SETTINGS.confirmed:
+            return 0.0
+        trees = self._grower.grow(target, start, count, self._report, **only)
+        return summed(trees, tree_values(self._rows))
+
+    def _sum(self, terms: Integers, slopes: Floats, hidden: Booleans) -> Floats | float:
+        if not len(terms):
+            return 0.0
+        predicted = self._basis.combination(terms, slopes)(self._values, hidden[None])[0]
+        return np.r_[self._basis.features[:, terms] @ slopes.astype(np.float32), predicted]
+
+    def _mean(self, linear: Floats) -> Floats:
+        taught = linear[: len(self._taught)]
+        return special.expit(taught) if self._taught.has_classes else taught
+
+    def _distance(self, full: Floats, reduced: Floats) -> float:
+        return float(self._taught.design.mean(np.square(full - reduced)).sum() / self._noise)
+
+    @cached_property
+    def _basis(self) -> Basis:
+        return Basis(self._taught.inputs.completed)
+
+    @cached_property
+    def _values(self) -> Floats:
+        return np.clip(self._rows.completed, *reach(self._taught.inputs.completed))
+
+    @cached_property
+    def _tuning(self) -> Booleans:
+        alike = np.zeros(len(self._taught), dtype=int)
+        return (
+            self._taught.design.folds(SETTINGS.tuning_parts, alike, np.random.default_rng(0)) == 0
+        )
+
+    @cached_property
+    def _grower(self) -> Grower:
+        return Grower(self._taught, self._tuning, SETTINGS.remainder_trees, 0)
+
+
+def _logit(shares: Floats) -> Floats:
+    return special.logit(np.clip(shares, 1e-6, 1 - 1e-6))

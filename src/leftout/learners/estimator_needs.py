@@ -1,0 +1,67 @@
+"""What a user's estimator needs and takes, as far as its parts tell."""
+
+import inspect
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import KNNImputer, SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
+from sklearn.utils import get_tags
+
+_READ_CELLS = (FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
+_NAME_COLUMNS = ("monotonic_cst", "interaction_cst", "categorical_features")
+
+
+def _parts(estimator: Any) -> list[Any]:
+    inner = estimator.get_params().values()
+    return [estimator, *(one for one in inner if isinstance(one, BaseEstimator))]
+
+
+def selects_columns(estimator: Any) -> bool:
+    """Whether some part refers to columns by name or position."""
+    return any(
+        isinstance(part, ColumnTransformer)
+        or any(not isinstance(getattr(part, name, None), str | None) for name in _NAME_COLUMNS)
+        for part in _parts(estimator)
+    )
+
+
+def is_all_numerical(estimator: Any) -> bool:
+    """Whether every part is one of scikit-learn's own that treat all columns alike, as numbers."""
+    return not selects_columns(estimator) and all(
+        type(part).__module__.startswith("sklearn.")
+        and not isinstance(part, _READ_CELLS)
+        and not hasattr(part, "categorical_features")
+        for part in _parts(estimator)
+    )
+
+
+def accepts_missing(estimator: Any) -> bool:
+    # A pipeline's own tag does not look at its steps.
+    steps = dict(estimator.steps).values() if isinstance(estimator, Pipeline) else [estimator]
+    for step in steps:
+        if isinstance(step, SimpleImputer | KNNImputer) or hasattr(step, "imputation_order"):
+            return True
+        if not (step is None or isinstance(step, str) or get_tags(step).input_tags.allow_nan):
+            return False
+    return True
+
+
+def weight_argument(estimator: Any) -> str | None:
+    """The name under which `fit` takes weights, if it does."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        inner = weight_argument(last)
+        return inner and f"{name}__{inner}"
+    arguments = inspect.signature(estimator.fit).parameters
+    if "sample_weight" in arguments:
+        return "sample_weight"
+    if not any(one.kind is one.VAR_KEYWORD for one in arguments.values()):
+        return None
+    # Searches, wrappers and ensembles pass what they are given on to the estimators inside.
+    inside = [getattr(estimator, name, None) for name in ("estimator", "regressor")]
+    inside += dict(getattr(estimator, "estimators", ())).values()
+    names = {weight_argument(one) for one in inside if hasattr(one, "fit")} or {"sample_weight"}
+    return names.pop() if len(names) == 1 else None

@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+
+import leftout
+from leftout.api.prepare import prepare
+from leftout.api.tables import training_table
+from leftout.data.design import SamplingDesign
+from leftout.errors import TrainingError
+from leftout.estimand.question import question_about
+from leftout.learners.augmented import StackedNetwork
+from leftout.learners.network.fitting import Network
+from leftout.learners.protocol import no_report
+from leftout.learners.stack import best_shares
+
+TRAINING, HELD_OUT = np.arange(480), np.arange(480, 600)
+PAPER = {"penalty": 1e-4, "fill": "normal", "missing_bit": "shared", "tasks": "uniform"}
+
+
+def table_of(frame, **options):
+    sample = prepare(frame, "y", **options)
+    masks = question_about(sample, "conditional", "r2", 0).masks
+    return training_table(sample, masks, None, with_frame=False)
+
+
+def fit(table, learner=leftout.AugmentedNetwork, **settings):
+    return learner(steps=150, **settings)._fit(table.take(TRAINING), 0, no_report)
+
+
+@pytest.fixture
+def messy_table(linear_table):
+    rng = np.random.default_rng(1)
+    frame = linear_table.assign(
+        c=np.exp(linear_table.a + linear_table.c), ward=rng.choice(["x", "y", "z"], 600)
+    )
+    frame["y"] += (frame.ward == "x") * frame.b
+    features = frame.drop(columns="y")
+    return features.mask(rng.random(features.shape) < 0.2).assign(y=frame.y)
+
+
+@pytest.mark.parametrize("settings", [{"learner": StackedNetwork}, {"fill": "constant"}, PAPER])
+def test_a_masked_column_cannot_change_a_prediction(messy_table, settings):
+    groups = ["a", "c", "ward", ["a", "b"]]
+    table = table_of(messy_table, groups=groups, normal_ranges={"b": (-1, 1)})
+    model, rows, masks = fit(table, **settings), table.inputs.take(HELD_OUT), table.expected
+    before = model.predict(rows, masks, no_report)
+    for position, mask in enumerate(masks[1:], start=1):
+        # Other rows' cells bring other values, and are missing in other places.
+        altered = replace(rows, values=np.where(mask[rows.owner], rows.values[::-1], rows.values))
+        full, reduced = model.predict(altered, masks[[0, position]], no_report)
+        np.testing.assert_array_equal(reduced, before[position])
+        assert not np.array_equal(full, before[0])
+
+
+def test_a_held_out_outcome_cannot_reach_its_prediction(linear_table):
+    def predictions(frame):
+        learner = StackedNetwork(steps=50)
+        return leftout.fit(frame, "y", learner=learner, folds=2, repeats=1).predictions("b").y
+
+    changed = predictions(linear_table.assign(y=np.r_[3, linear_table.y[1:]]))
+    same = changed == predictions(linear_table)
+    assert same[0]
+    assert same.sum() == 300
+
+
+def test_a_member_that_fails_only_under_a_mask_does_not_inflate_the_importance(
+    linear_table, monkeypatch
+):
+    def estimate():
+        return leftout.importance(linear_table, "y", groups=["b"], repeats=1).table().estimate[0]
+
+    def astray(network, rows, masks, report):
+        rough = 5 * np.sin(200 * rows.values[:, :1])
+        return predict(network, rows, masks, report) + masks.any(axis=1)[:, None, None] * rough
+
+    clean, predict = estimate(), Network.predict
+    monkeypatch.setattr(Network, "predict", astray)
+    assert clean == pytest.approx(1 / 9, abs=0.04)
+    assert estimate() == pytest.approx(clean, abs=0.015)
+
+
+def test_trees_find_a_stand_in_that_no_basis_holds():
+    """Within each of 16 districts, c is a constant plus noise that is worth a ninth."""
+    rng = np.random.default_rng(0)
+    east, north = rng.integers(4, size=(2, 2000)) + rng.random((2, 2000))
+    local = rng.permutation(np.linspace(-3, 3, 16))[4 * east.astype(int) + north.astype(int)]
+    frame = pd.DataFrame({"east": east, "north": north, "c": local + rng.normal(size=2000) / 3})
+    options = {"groups": ["c"], "measure": "mse", "learner": StackedNetwork(steps=200), "folds": 3}
+    table = leftout.importance(frame, frame.c + rng.normal(size=2000), **options).table()
+    assert table.estimate[0] < local.var() / 8
+
+
+def test_more_folds_groups_and_penalties_compile_nothing(linear_table):
+    events = []
+    jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: events.append(name))
+
+    def compilations(penalty, **options):
+        events.clear()
+        learner = leftout.AugmentedNetwork((7, 3), penalty=penalty, steps=20)
+        leftout.importance(linear_table, "y", learner=learner, repeats=1, **options)
+        return events.count("/jax/core/compile/backend_compile_duration")
+
+    assert compilations(1e-3, folds=2, groups=["a"]) == 2
+    assert compilations([1e-2, 1e-4], folds=4, groups=leftout.subsets(["a", "b", "c"], 3)) == 0
+
+
+def test_cross_validation_rejects_a_crushing_penalty(linear_table):
+    network = fit(
+        table_of(linear_table), hidden_layers=(7, 5), penalty=[10.0, 1e-3, 100.0], restarts=2
+    )
+    assert [member.notes["penalty"] for member in network.members] == [1e-3]
+
+
+def test_divergence_is_an_error(linear_table):
+    with pytest.raises(TrainingError, match="diverged"):
+        fit(table_of(linear_table), hidden_layers=(7, 5), penalty=0.0, learning_rate=1e6)
+
+
+def test_stacking_shares_by_precision_and_drops_a_bad_member():
+    errors = np.random.default_rng(0).normal(size=(3, 100_000, 1)) * [[[1]], [[2**0.5]], [[30]]]
+    np.testing.assert_allclose(
+        best_shares(errors, SamplingDesign.of(np.ones(100_000))), [2 / 3, 1 / 3, 0], atol=0.01
+    )
+
+
+def test_two_unusual_cells_cannot_multiply_into_a_wild_prediction():
+    rng = np.random.default_rng(3)
+    # One of the two is always small, so a row in which both are large is new only as a pair.
+    first = rng.random(600) < 0.5
+    a, b = rng.normal(size=(2, 600)) * np.where([first, ~first], 1, 0.05)
+    table = table_of(pd.DataFrame({"a": a, "b": b, "y": 20 * a * b + rng.normal(0, 0.3, 600)}))
+    row = replace(table.inputs, values=table.inputs.values[TRAINING].max(axis=0, keepdims=True))
+    predicted = fit(table).predict(row, table.expected, no_report)
+    # The unbounded product is over 25 times the largest outcome.
+    assert np.abs(predicted).max() < 5 * np.abs(table.targets).max()
