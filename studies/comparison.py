@@ -24,7 +24,9 @@ def compare(
             title: leftout.importance(frame, outcome, learner=learner, folds=1, **options)
             for title, learner in learners.items()
         }
-    results["Defaults"] = leftout.importance(frame, outcome, **options)
+    defaults = leftout.fit(frame, outcome, **options)
+    results["Defaults"] = defaults.importance()
+    print(defaults.check().round(3).to_string(index=False))
     size = (5.5 * len(results), 1.8 + 0.3 * len(options["groups"]))
     figure, tables = Figure(figsize=size, layout="constrained"), []
     for ax, (title, result) in zip(

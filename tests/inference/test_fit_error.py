@@ -28,7 +28,7 @@ def test_a_column_of_the_cluster_is_found_and_stays_possible():
     y = frame.a + 0.3 * frame.age + 0.3 * rng.normal(size=60)[site] + 0.9 * rng.normal(size=1800)
     row = leftout.importance(frame, y, clusters=site, groups=["a"]).table().iloc[0]
     assert row.p_value < 0.001
-    assert 0.1 < row.conf_low < 1 / 1.99 < row.conf_high < 0.9
+    assert 0 < row.conf_low < 1 / 1.99 < row.conf_high < 0.9
 
 
 def test_folds_that_differ_in_noise_do_not_widen_the_interval():

@@ -6,6 +6,7 @@ lines, levels and curves share ridge penalties, which collect many small effects
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -39,23 +40,32 @@ def fit_additive(
     earlier: Sequence[Member],
     rng: np.random.Generator,
     report: Report,
+    searched: bool = True,
 ) -> Member:
     models = []
     for rows in (np.flatnonzero(~tuning), np.arange(len(training))):
         sample = training.take(SETTINGS.regression_rows(rows, len(training.inputs.owner), rng))
         values = sample.inputs.completed
-        dictionary = Dictionary(values)
+        dictionary = Dictionary(values) if searched else None
         outputs = [_fit(sample.inputs, one, dictionary) for one in sample.responses()]
         models.append(Additive(outputs, reach(values), training.has_classes))
         report(0.5)
     nothing = np.zeros_like(training.expected[:1])
     rehearsal = models[0].predict(training.inputs.take(tuning), nothing, report)[0]
-    return Member("additive", models[1], rehearsal)
+    return Member("additive" if searched else "ridge", models[1], rehearsal)
 
 
-def _fit(inputs: Encoded, response: Response, dictionary: Dictionary) -> tuple[float, Combination]:
+fit_ridge = partial(fit_additive, searched=False)
+"""Where effects are many and weak, a search picks by chance, and the ridge does better alone."""
+
+
+def _fit(
+    inputs: Encoded, response: Response, dictionary: Dictionary | None
+) -> tuple[float, Combination]:
     values, owner = inputs.completed, inputs.owner
-    found, sparse = dictionary.search(response)
+    found, sparse = Terms.of(Shape.LINEAR, owner[:0]), Regression(response, values[:, :0])
+    if dictionary is not None:
+        found, sparse = dictionary.search(response)
     matters = np.isin(owner, owner[found.input])
     lines = np.setdiff1d(np.arange(len(owner)), found.input[found.is_input, 0])
     lines = _most_promising(lines, values, sparse)

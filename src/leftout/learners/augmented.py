@@ -10,7 +10,7 @@ import numpy as np
 from leftout.arrays import Booleans, Floats
 from leftout.data.encoding import Encoded
 from leftout.errors import InputError
-from leftout.learners.additive import fit_additive
+from leftout.learners.additive import fit_additive, fit_ridge
 from leftout.learners.network.fitting import Network, fit_plain, fit_tuned
 from leftout.learners.network.settings import Settings, read_settings
 from leftout.learners.protocol import Fitted, Learner, Report, Training, part_of
@@ -101,7 +101,7 @@ class StackedNetwork(AugmentedNetwork):
     def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
         network = partial(fit_tuned, self._settings())
         return fit_stack(
-            {fit_additive: 0.15, fit_trees: 0.2, network: 0.65},
+            {fit_additive: 0.12, fit_ridge: 0.03, fit_trees: 0.2, network: 0.65},
             training,
             seed,
             report,

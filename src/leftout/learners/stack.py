@@ -81,7 +81,7 @@ def fit_stack(
         quick[~slow] = best_shares(errors[~slow], judging)
         if judging.z(_squares(quick, errors) - _squares(shares, errors)) < SETTINGS.clearly:
             shares = quick
-    noise = judging.mean(_squares(shares, errors)) / len(training)
+    noise = float(judging.mean(_squares(shares, errors))) / len(training)
     # Without a share, a member that is quick to predict may still help the combiner.
     keep = np.flatnonzero((shares > 0) | ~slow)
     members, shares = [members[i] for i in keep], shares[keep]

@@ -165,7 +165,7 @@ def _learner(settings: dict[str, Any]) -> list[str]:
     if "share_of_additive" in chosen or "share_of_network" in chosen or learner == "stack":
         others = "boosted trees (LightGBM) and " if learner == "stack" else ""
         sentences.append(
-            f"The networks were stacked with {others}a penalised additive model, and each reduced "
+            f"The networks were stacked with {others}penalised additive models, and each reduced "
             "mean was refined by regressing the full prediction on the remaining variables."
         )
     if tuned:
