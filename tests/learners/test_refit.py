@@ -165,3 +165,21 @@ def test_weights_reach_the_members_of_an_ensemble(linear_table):
 
     ensemble = VotingRegressor([("one", LinearRegression()), ("two", LinearRegression())])
     pd.testing.assert_frame_equal(table(ensemble), table(LinearRegression()))
+
+
+class NoGaps(LinearRegression):
+    """Not scikit-learn's own, so it is offered the frame."""
+
+    def fit(self, X, y):
+        super().fit(X, y)
+        FITTED_ON.add(type(X))
+        return self
+
+
+FITTED_ON = set()
+
+
+def test_every_mask_gets_the_same_form_even_if_it_hides_the_only_gaps(linear_table):
+    frame = linear_table.assign(c=linear_table.c.mask(linear_table.c > 1))
+    leftout.importance(frame, "y", learner=NoGaps(), repeats=1)
+    assert {np.ndarray} == FITTED_ON

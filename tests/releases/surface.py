@@ -8,6 +8,7 @@ import json
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import leftout
@@ -36,6 +37,7 @@ def signatures():
     return found
 
 
+@cache
 def flags(command):
     arguments = [sys.executable, "-m", "leftout", command, "--help"]
     text = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout

@@ -118,14 +118,10 @@ class Fit:
         with self._working() as workers:
             for name, learner in YARDSTICKS.items():
                 each[name] = replace(own, learner=learner).predict(nothing, workers(0.5))
-        population, sign = (
-            Population(own.table.targets, own.table.design),
-            1 - 2 * (measure == "mse"),
-        )
-        values, pulls = zip(
-            *(one.evaluate(chosen, population, 0) for one in each.values()), strict=True
-        )
-        value, influence = sign * np.array(values), np.transpose(pulls)
+        population = Population(own.table.targets, own.table.design)
+        evaluated = [one.evaluate(chosen, population, 0) for one in each.values()]
+        value = np.array([value for value, _ in evaluated]) * (-1 if measure == "mse" else 1)
+        influence = np.column_stack([pulls for _, pulls in evaluated])
         variance = population.design.variance_of_mean
         return pd.DataFrame(
             {
@@ -157,18 +153,14 @@ class Fit:
 
         def held_out(by: Subgroups | None, predictions: Predictions, inside: Any) -> HeldOut:
             table = self._of(by).table
-            return HeldOut(
-                question,
-                Population(table.targets, table.design.within(inside)),
-                predictions,
-                table.inputs,
-            )
+            population = Population(table.targets, table.design.within(inside))
+            return HeldOut(question, population, predictions, table.inputs)
 
+        labels = subgroups.labels if subgroups else ()
+        inside = [subgroups.codes == code for code in range(len(labels))] if subgroups else []
         with threadpool_limits(1, user_api="blas"):
             each = [assess(held_out(None, overall, True))]
-            for code, _ in enumerate(labels := subgroups.labels if subgroups else ()):
-                assert subgroups is not None
-                each.append(assess(held_out(subgroups, local[0], subgroups.codes == code)))
+            each += [assess(held_out(subgroups, local[0], rows)) for rows in inside]
             estimates = gather(list(sample.groups), labels, question, each)
             doubts = doubts_about(
                 sample, kind, self._folds, self._of(None).table.inputs, estimates, each
@@ -192,10 +184,8 @@ class Fit:
         each = []
         with self._working() as workers:
             for subgroups in splits:
-                cross_fit, own = (
-                    self._of(subgroups),
-                    np.pad(masks, [(0, 0), (0, int(bool(subgroups)))]),
-                )
+                cross_fit = self._of(subgroups)
+                own = np.pad(masks, [(0, 0), (0, 1)]) if subgroups else masks
                 training = _SHARE_OF_TRAINING * cross_fit.needs_training
                 cross_fit.train(workers(training / len(splits)))
                 each.append(cross_fit.predict(own, workers((1 - training) / len(splits))))

@@ -39,8 +39,8 @@ def _with_frame(inputs: Encoded, sample: Sample, subgroups: Subgroups | None) ->
         if column.normal_range is not None:
             middle = np.mean(column.normal_range)
             frame[column.name] = np.where(np.isnan(column.values), middle, column.values)
-    for code, label in enumerate(subgroups.labels if subgroups else ()):
-        assert subgroups is not None
-        frame[f"subgroup {label}"] = (subgroups.codes == code).astype(float)
-        owner.append(len(position))
+    if subgroups is not None:
+        for code, label in enumerate(subgroups.labels):
+            frame[f"subgroup {label}"] = (subgroups.codes == code).astype(float)
+            owner.append(len(position))
     return replace(inputs, frame=frame, frame_owner=np.array(owner))

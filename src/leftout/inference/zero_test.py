@@ -62,11 +62,8 @@ def zero_tests(held_out: HeldOut, roughness: Floats) -> Floats:
 
 
 def _case(held_out: HeldOut, larger: int, smaller: int) -> _Case:
-    inputs, masks, (rows, population, basis) = (
-        held_out.inputs,
-        held_out.question.masks,
-        held_out.searched,
-    )
+    inputs, masks = held_out.inputs, held_out.question.masks
+    rows, population, basis = held_out.searched
     assert inputs is not None
     # The raw values of a skewed column would let a few rows decide.
     has_scores = np.isin(inputs.owner, inputs.owner[inputs.role == Role.NORMAL_SCORE])

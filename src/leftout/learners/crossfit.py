@@ -51,8 +51,9 @@ class CrossFit:
             ]
         self._models: dict[int, Fitted] = {}
         self._known: dict[bytes, Floats] = {}
-        self.chosen: dict[int, list[dict[str, Any]]] = {}
-        """What the model of each split chose."""
+        self._chosen: dict[int, list[dict[str, Any]]] = {}
+        self.chosen = self._chosen
+        """What the model of each split chose, for the latest predictions."""
 
     @property
     def needs_training(self) -> bool:
@@ -71,6 +72,7 @@ class CrossFit:
             other = replace(self, table=replace(table, expected=masks))
             self.chosen = other.chosen
             return other.predict(masks, workers)
+        self.chosen = self._chosen
         new = [at for at, mask in enumerate(masks) if mask.tobytes() not in self._known]
         shape = (len(masks), self.n_repeats, n_rows + len(self._probe), table.targets.shape[1])
         means = np.empty(shape, dtype=np.float32)
@@ -90,7 +92,7 @@ class CrossFit:
             places = np.r_[split.held_out, n_rows + split.probed]
             means[some[:, None], position // self.n_folds, places] = predicted
             if not masks[some[0]].any():
-                self.chosen[position] = chosen
+                self._chosen[position] = chosen
         self._known |= {mask.tobytes(): own for mask, own in zip(masks, means, strict=True)}
         second = means[:, :, n_rows:] if self.n_folds > 1 else None
         return Predictions(means[:, :, :n_rows], self._folds, self._probe, second)

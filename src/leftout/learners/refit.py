@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.impute import SimpleImputer
@@ -81,7 +80,7 @@ class _Refits(Fitted):
         if not is_all_numerical(self.estimator):
             try:
                 return self._from_frame(mask, rows)
-            except (ValueError, TypeError, KeyError, pd.errors.InvalidIndexError) as error:
+            except Exception as error:
                 # Numbers in other places would silently be the wrong ones for a selector.
                 if selects_columns(self.estimator):
                     raise InputError(
@@ -91,15 +90,17 @@ class _Refits(Fitted):
 
     def _from_frame(self, mask: Booleans, rows: Encoded) -> Floats:
         """A column that is left out keeps its name, type and place, and holds one value."""
-        training, predicted = self.training.inputs.frame, rows.frame
-        assert training is not None
-        assert predicted is not None
-        training, predicted = training.copy(deep=False), predicted.copy(deep=False)
+        given = self.training.inputs.frame
+        assert given is not None
+        assert rows.frame is not None
+        training, predicted = given.copy(deep=False), rows.frame.copy(deep=False)
         for position in np.flatnonzero(np.r_[mask, True][rows.frame_owner]):
-            cells = self.training.inputs.frame.iloc[:, position]  # type: ignore[union-attr]
-            one = np.argmax(cells.notna().to_numpy())
-            for frame in (training, predicted):
-                frame.isetitem(position, cells.array.take(np.full(len(frame), one)))
+            cells = given.iloc[:, position].array
+            # One gap stays, so an estimator that refuses gaps reads no mask's frame, not just some.
+            value, gap = np.argmin(cells.isna()), np.argmax(cells.isna())
+            first = gap if cells.isna().any() else value
+            training.isetitem(position, cells.take(np.r_[first, np.full(len(cells) - 1, value)]))
+            predicted.isetitem(position, cells.take(np.full(len(predicted), value)))
         means = self._predict(self._fitted(self.estimator, training), predicted)
         self.given = "frame"
         return means

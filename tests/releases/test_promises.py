@@ -1,4 +1,4 @@
-"""Programs and files from release 0.1.0 keep working."""
+"""Programs and files from every release keep working."""
 
 import json
 from pathlib import Path
@@ -11,28 +11,36 @@ import leftout
 from tests.releases.surface import flags, signatures, views
 
 HERE = Path(__file__).parent
-RELEASED = json.loads((HERE / "0.1.0.json").read_text())
+RECORDS = {path.stem: json.loads(path.read_text()) for path in sorted(HERE.glob("*.json"))}
 
 
-@pytest.mark.parametrize("name", RELEASED["signatures"])
-def test_every_argument_keeps_its_name_place_and_default(name):
-    old, new = RELEASED["signatures"][name], signatures()[name]
+def recorded(part):
+    return [
+        pytest.param(name, then, id=f"{release} {name}")
+        for release, record in RECORDS.items()
+        for name, then in record[part].items()
+    ]
+
+
+@pytest.mark.parametrize(("name", "old"), recorded("signatures"))
+def test_every_argument_keeps_its_name_place_and_default(name, old):
+    new = signatures()[name]
     positional = [one for one in old if one[1].startswith("POSITIONAL")]
     assert new[: len(positional)] == positional
     assert all(one in new for one in old)
     assert all("inspect._empty" not in one[2] for one in new if one not in old)
 
 
-@pytest.mark.parametrize("command", RELEASED["flags"])
-def test_every_flag_is_still_there(command):
-    assert set(RELEASED["flags"][command]) <= set(flags(command))
+@pytest.mark.parametrize(("command", "old"), recorded("flags"))
+def test_every_flag_is_still_there(command, old):
+    assert set(old) <= set(flags(command))
 
 
-@pytest.mark.parametrize("name", RELEASED["views"])
-def test_a_saved_file_gives_the_same_numbers_in_every_view(name, tmp_path):
+@pytest.mark.parametrize(("name", "old"), recorded("views"))
+def test_a_saved_file_gives_the_same_numbers_in_every_view(name, old, tmp_path):
     leftout.load(HERE / name).save(tmp_path / name)
     for path in (HERE / name, tmp_path / name):
-        now, then = views(leftout.load(path)), dict(RELEASED["views"][name])
+        now, then = views(leftout.load(path)), dict(old)
         assert now.pop("summary") == then.pop("summary")
         assert now.keys() == then.keys()
         for view, columns in then.items():
