@@ -34,6 +34,10 @@ class Measure(ABC):
     def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         """About how much these predictions would lose by errors of these mean squares."""
 
+    def unevenness(self, population: Population, predictions: Floats) -> float:
+        """The noise in the rows on which an effect acts, relative to that in all rows."""
+        return 1.0
+
     def least_cost(self, population: Population) -> float | None:
         """What each unit of squared error costs at least; None if an error may cost nothing."""
         return None
@@ -73,6 +77,13 @@ class RSquared(_Loss):
 
     def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         return errors / self.scale(population)
+
+    def unevenness(self, population: Population, predictions: Floats) -> float:
+        if not population.has_classes:
+            return 1.0
+        # An effect moves a probability most where the class is most uncertain.
+        variance = np.clip(predictions * (1 - predictions), 1e-9, None).sum(axis=1)
+        return float(population.design.mean(variance**2) / population.design.mean(variance) ** 2)
 
     def least_cost(self, population: Population) -> float:
         return 1 / self.scale(population)

@@ -79,6 +79,7 @@ def assess(held_out: HeldOut) -> Assessment:
     checked = held_out.calibrated() if measure.ranks_only else held_out
     error, full = fit_error(checked), checked.mean(0)
     resolution = 4 * measure.cost(population, full, _noise_in_a_slope(checked))
+    resolution *= measure.unevenness(population, full)
     shortfall, inflation = measure.cost(
         population, full, np.array([error.shortfall, error.inflation])
     )

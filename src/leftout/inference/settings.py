@@ -26,7 +26,7 @@ class InferenceSettings:
     """Two of five folds differ in a quarter of their rows, and show a quarter of the variance."""
     optimism_factor: float = 1.5
     """A smoother's variance is its optimism, and at the best smoothing its bias adds half again."""
-    risky_inflation: float = 1.5
+    risky_inflation: float = 1.2
     risky_shortfall: float = 3.0
     """Allowances, in sampling errors, that get a warning. A false finding is the worse error."""
 
