@@ -1,6 +1,6 @@
 """`Fit`: models that are trained once, and the questions that they answer."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
@@ -27,10 +27,8 @@ from leftout.inference.assessment import assess, gather
 from leftout.inference.held_out import HeldOut
 from leftout.learners.augmented import StackedNetwork
 from leftout.learners.crossfit import MOST_PROBE_ROWS, CrossFit
-from leftout.learners.protocol import Learner, part_of
-from leftout.learners.refit import Refit
+from leftout.learners.protocol import Learner
 from leftout.learners.workers import Workers
-from leftout.learners.yardsticks import YARDSTICKS
 from leftout.results.result import Result
 
 _SHARE_OF_TRAINING = 0.75
@@ -54,8 +52,13 @@ class Fit:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> None:
-        if not isinstance(learner, Learner):
-            learner = StackedNetwork() if learner is None else Refit(learner)
+        if learner is None:
+            learner = StackedNetwork()
+        elif not isinstance(learner, Learner):
+            # scikit-learn takes longer to import than a small table to analyse.
+            from leftout.learners.refit import Refit
+
+            learner = Refit(learner)
         learner._check(sample.outcome.type, sample.weights_name is not None)
         n_rows = len(sample.design)
         folds = require_count("folds", folds, most=min(sample.design.n_clusters or n_rows, 100))
@@ -112,12 +115,14 @@ class Fit:
         All three use the same folds. The columns are `model`, `predictiveness`, `std_error`, and
         `difference` from this fit with its `difference_error`.
         """
+        from leftout.learners.yardsticks import YARDSTICKS
+
         chosen, own = measure_for(measure, self._sample.outcome.type), self._of(None)
         nothing = np.zeros_like(own.table.expected[:1])
         each = {"fit": self._predict(nothing, [None])[0]}
         with self._working() as workers:
             for name, learner in YARDSTICKS.items():
-                each[name] = replace(own, learner=learner).predict(nothing, workers(0.5))
+                each[name] = replace(own, learner=learner).predict(nothing, workers.part(0.5))
         population = Population(own.table.targets, own.table.design)
         evaluated = [one.evaluate(chosen, population, 0) for one in each.values()]
         value = np.array([value for value, _ in evaluated]) * (-1 if measure == "mse" else 1)
@@ -142,7 +147,7 @@ class Fit:
         splits = _splits(self._sample)
         with self._working() as workers:
             for subgroups in splits:
-                self._of(subgroups).train(workers(1 / len(splits)))
+                self._of(subgroups).train(workers.part(1 / len(splits)))
 
     def _answer(self, kind: str, measure: str, groups: Any = None, by: Any = None) -> Result:
         """Doubts go into the diagnostics, and are not raised as warnings."""
@@ -174,9 +179,7 @@ class Fit:
         if key not in self._cross_fits:
             sample, learner = self._sample, self._learner
             expected = question_about(sample, "conditional", "r2", 0).masks
-            table = training_table(
-                sample, expected, subgroups, with_frame=isinstance(learner, Refit)
-            )
+            table = training_table(sample, expected, subgroups, with_frame=learner._takes_frame)
             self._cross_fits[key] = CrossFit(learner, table, self._folds, self._repeats, self._seed)
         return self._cross_fits[key]
 
@@ -187,16 +190,15 @@ class Fit:
                 cross_fit = self._of(subgroups)
                 own = np.pad(masks, [(0, 0), (0, 1)]) if subgroups else masks
                 training = _SHARE_OF_TRAINING * cross_fit.needs_training
-                cross_fit.train(workers(training / len(splits)))
-                each.append(cross_fit.predict(own, workers((1 - training) / len(splits))))
+                cross_fit.train(workers.part(training / len(splits)))
+                each.append(cross_fit.predict(own, workers.part((1 - training) / len(splits))))
         return each
 
     @contextmanager
-    def _working(self) -> Iterator[Callable[[float], Workers]]:
-        """Yield a maker of workers for a share of the progress bar."""
+    def _working(self) -> Iterator[Workers]:
         # The folds are the threads, and sums in a fixed order keep results the same for any n_jobs.
         with progress_bar(self._progress) as advance, threadpool_limits(1, user_api="blas"):
-            yield lambda part: Workers(self._n_jobs, part_of(advance, part))
+            yield Workers(self._n_jobs, advance)
 
     def _require_room(self, sample: Sample, question: Question) -> None:
         n_rows, outputs = len(sample.design), sample.outcome.targets.shape[1]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, runs
 from leftout.data.limits import require_memory
 from leftout.data.sample import Column
 
@@ -67,7 +67,10 @@ class Encoded:
     def completed(self) -> Floats:
         """The values, with a missing cell at the middle of its normal range or else at the mean."""
         middle = np.nan_to_num(self.normal_range.mean(axis=1))
-        return np.asfortranarray(np.where(np.isnan(self.values), middle, self.values))
+        completed = np.empty(self.values.shape, dtype=self.values.dtype, order="F")
+        for rows in runs(len(self), max(2**17 // (1 + len(middle)), 256)):
+            completed[rows] = np.where(np.isnan(self.values[rows]), middle, self.values[rows])
+        return completed
 
 
 @dataclass(frozen=True)
@@ -123,8 +126,10 @@ class Encoder:
         shape = (len(columns[0].values), len(self._inputs))
         require_memory(4 * shape[0] * shape[1], "The encoded table")
         values = np.empty(shape, dtype=np.float32)
-        for position, one in enumerate(self._inputs):
-            values[:, position] = one(columns[one.owner].values)
+        # A few thousand rows at a time stay in the processor's cache while their columns are set.
+        for rows in runs(shape[0], max(2**18 // shape[1], 4096)):
+            for position, one in enumerate(self._inputs):
+                values[rows, position] = one(columns[one.owner].values[rows])
         owner = np.array([one.owner for one in self._inputs])
         role = np.array([one.role for one in self._inputs])
         return Encoded(values, owner, role, self._normal_range)

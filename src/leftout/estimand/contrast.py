@@ -1,5 +1,6 @@
 """Every importance is a linear contrast of the predictiveness under some masks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,12 @@ class Contrast:
     def __call__(self, by_mask: Floats) -> Floats:
         """Masks past those of the matrix play no part."""
         return self.matrix @ by_mask[: self.matrix.shape[1]]
+
+    def by_term(self, by_mask: Floats) -> Iterator[Floats]:
+        """The same one term at a time, for values that are too many to copy."""
+        if self.pairs is None:
+            return (np.dot(row.astype(by_mask.dtype), by_mask[: len(row)]) for row in self.matrix)
+        return (by_mask[larger] - by_mask[smaller] for larger, smaller in self.pairs)
 
     @classmethod
     def of_pairs(cls, pairs: Integers, n_masks: int) -> "Contrast":

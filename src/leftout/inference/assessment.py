@@ -69,10 +69,7 @@ def assess(held_out: HeldOut) -> Assessment:
     def error_of(pulls: Floats) -> float:
         return float(np.sqrt(design.variance_of_mean(pulls)))
 
-    rows = (
-        contrast.matrix[[term]] @ influence[: contrast.matrix.shape[1]] for term in range(count)
-    )
-    plain_error = np.array([error_of(pulls[0]) for pulls in rows])
+    plain_error = np.array([error_of(pulls) for pulls in contrast.by_term(influence)])
     variance = plain_error**2 + np.diag(
         from_repeats + (0 if from_subsets is None else from_subsets)
     )

@@ -1,7 +1,7 @@
 """Intervals and p-values from estimates and their covariance."""
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from leftout.arrays import Floats
 
@@ -27,12 +27,13 @@ def standardised(estimate: Floats, error: Floats) -> Floats:
 
 def pointwise_quantile(level: float, degrees_of_freedom: Floats) -> Floats:
     """The number of standard errors on each side of a single interval."""
-    return stats.t.isf((1 - level) / 2, degrees_of_freedom)
+    # scipy.stats has these functions too, but takes longer to import than a small fit to run.
+    return -special.stdtrit(degrees_of_freedom, (1 - level) / 2)
 
 
 def bonferroni_quantile(level: float, count: int, degrees_of_freedom: float) -> float:
     """A quantile that serves `count` intervals at once, whatever their dependence."""
-    return float(stats.t.isf((1 - level) / (2 * count), degrees_of_freedom))
+    return float(-special.stdtrit(degrees_of_freedom, (1 - level) / (2 * count)))
 
 
 def simulated_errors(covariance: Floats, degrees_of_freedom: float, draws: int) -> Floats:
@@ -84,21 +85,22 @@ def bounds(estimate: Floats, feasible: Floats, margin: Floats) -> tuple[Floats, 
 
 
 def one_sided_p(z: Floats, degrees_of_freedom: Floats) -> Floats:
-    return stats.t.sf(z, degrees_of_freedom)
+    return special.stdtr(degrees_of_freedom, -z)
 
 
 def two_sided_p(z: Floats, degrees_of_freedom: Floats) -> Floats:
-    return 2 * stats.t.sf(np.abs(z), degrees_of_freedom)
+    return 2 * one_sided_p(np.abs(z), degrees_of_freedom)
 
 
 def adjusted_p(p_values: Floats, method: str) -> Floats:
     """Adjust one family of p-values by one of `ADJUSTMENTS`."""
     if method == "none":
         return p_values.copy()
-    if method == "bh":
-        return stats.false_discovery_control(p_values)
-    order = np.argsort(p_values)
-    remaining = np.arange(len(p_values), 0, -1)
+    order, count = np.argsort(p_values), len(p_values)
     adjusted = np.empty_like(p_values)
-    adjusted[order] = np.maximum.accumulate(remaining * p_values[order])
+    if method == "bh":
+        scaled = p_values[order] * (count / np.arange(1, count + 1))
+        adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    else:
+        adjusted[order] = np.maximum.accumulate(np.arange(count, 0, -1) * p_values[order])
     return np.minimum(adjusted, 1.0)

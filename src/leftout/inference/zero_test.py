@@ -13,14 +13,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, runs
 from leftout.data.design import SamplingDesign
 from leftout.data.encoding import Role
 from leftout.inference.held_out import HeldOut
 from leftout.inference.settings import SETTINGS
 from leftout.regression.terms import standardise
 
-_BLOCK_CELLS = 2**22
+_BLOCK_CELLS = 2**24
+_LONG_BLOCK = 20_000
 # A direction that the other columns explain this fully holds nothing but rounding.
 _COLLINEAR = 1e-5
 
@@ -102,29 +103,48 @@ def _cleared(
     """For each case: fixed directions, the learned one, residuals, and the share of units left."""
     assert held_out.inputs is not None
     values, targets = held_out.inputs.take(rows).completed, held_out.population.targets[rows]
-    features = held_out.searched[2].terms[used](values)
-    standardise(features)
-    features = np.asfortranarray(np.column_stack([np.ones(len(rows)), features]))
-    gram = features.T * design.weights @ features + 1e-9 * np.eye(features.shape[1])
+    # Single precision halves the time, and its rounding is far below a long block's noise.
+    kind, ridge = (np.float32, 1e-4) if len(rows) > _LONG_BLOCK else (float, 1e-9)
+    features = np.ones((len(rows), 1 + used.sum()), dtype=kind, order="F")
+    for some in runs(int(used.sum()), 32):
+        part = held_out.searched[2].terms[used][some](values)
+        standardise(part)
+        features[:, 1:][:, some] = part
     sizes = design.shares(np.ones(len(rows)))
     if design.clusters is not None:
         between = (sums := design.shares(features)).T / sizes @ sums
-    for case in cases:
-        own, reduced = np.r_[True, case.clearing[used]], held_out.mean(case.smaller, rows)
+    root = np.sqrt(design.weights).astype(kind)[:, None]
+    features *= root
+    gram = (features.T @ features).astype(float) + ridge * np.eye(features.shape[1])
+
+    def sides_of(case: _Case) -> Floats:
+        reduced = held_out.mean(case.smaller, rows)
         learned = held_out.mean(case.larger, rows) - reduced
         learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
-        sides = np.hstack([values[:, case.inputs] @ case.rotation, learned, targets - reduced])
-        factor = linalg.cho_factor(gram[own][:, own], check_finite=False)
-        slopes = np.zeros((len(own), sides.shape[1]))
-        slopes[own] = linalg.cho_solve(factor, (sides.T * design.weights @ features).T[own])
-        sides -= (slopes.T @ features.T).T
-        # Only terms that differ between clusters use any of them up.
-        spent = own.sum()
-        if design.clusters is not None:
-            spent = np.trace(linalg.cho_solve(factor, between[own][:, own]))
-        count = case.rotation.shape[1]
-        fixed, learned, residuals = np.hsplit(sides, [count, count + targets.shape[1]])
-        yield fixed, learned, residuals, max(1 - spent / len(sizes), 1e-3)
+        sides = [values[:, case.inputs] @ case.rotation, learned, targets - reduced]
+        return np.vstack([one.T for one in sides], dtype=kind) * root.T
+
+    # Many cases in one product read the features once.
+    widest = max(case.rotation.shape[1] for case in cases) + 2 * targets.shape[1]
+    for some in runs(len(cases), _BLOCK_CELLS // (4 * len(rows) * widest)):
+        each = list(map(sides_of, cases[some]))
+        sides, ends = np.vstack(each), np.cumsum([len(one) for one in each])[:-1]
+        slopes, spent = sides @ features, []
+        for case, crossed in zip(cases[some], np.split(slopes, ends), strict=True):
+            own = np.r_[True, case.clearing[used]]
+            factor = linalg.cho_factor(gram[own][:, own], check_finite=False)
+            crossed[:, own] = linalg.cho_solve(factor, crossed[:, own].T, check_finite=False).T
+            crossed[:, ~own] = 0
+            # Only terms that differ between clusters use any of them up.
+            if design.clusters is None:
+                spent.append(own.sum())
+            else:
+                spent.append(np.trace(linalg.cho_solve(factor, between[own][:, own])))
+        sides = (sides - slopes @ features.T) / root.T
+        for case, cleared, units in zip(cases[some], np.split(sides, ends), spent, strict=True):
+            count = case.rotation.shape[1]
+            parts = np.hsplit(cleared.T.astype(float), [count, count + targets.shape[1]])
+            yield parts[0], parts[1], parts[2], max(1 - units / len(sizes), 1e-3)
 
 
 class _Totals:

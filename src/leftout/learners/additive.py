@@ -4,68 +4,85 @@ Terms that the search picks are hardly shrunk, since that would bias their impor
 lines, levels and curves share ridge penalties, which collect many small effects if there are any.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.encoding import Encoded, Role
-from leftout.learners.protocol import Fitted, Member, Report, Training, mean_of
+from leftout.learners.protocol import Draft, Fitted, Lesson, Report, Training, mean_of
 from leftout.learners.settings import SETTINGS
 from leftout.regression.basis import Basis, Combination
 from leftout.regression.dictionary import Dictionary
 from leftout.regression.ridge import ridge
 from leftout.regression.stepwise import Regression, Response
-from leftout.regression.terms import Shape, Terms, curved_inputs, knotted, reach
+from leftout.regression.terms import Shape, Terms, curved_inputs, knotted
 
 
 @dataclass(frozen=True)
 class Additive(Fitted):
     outputs: list[tuple[float, Combination]]
-    limits: Floats
     logistic: bool
 
     def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
         """A term with a hidden input counts as its mean."""
-        values, hidden = np.clip(rows.completed, *self.limits), masks[:, rows.owner]
-        each = [intercept + terms(values, hidden) for intercept, terms in self.outputs]
+        hidden = masks[:, rows.owner]
+        each = [intercept + terms(rows.completed, hidden) for intercept, terms in self.outputs]
         return mean_of(np.stack(each, axis=-1), self.logistic)
 
 
-def fit_additive(
-    training: Training,
-    tuning: Booleans,
-    earlier: Sequence[Member],
-    rng: np.random.Generator,
-    report: Report,
-    searched: bool = True,
-) -> Member:
-    models = []
-    for rows in (np.flatnonzero(~tuning), np.arange(len(training))):
-        sample = training.take(SETTINGS.regression_rows(rows, len(training.inputs.owner), rng))
-        values = sample.inputs.completed
-        dictionary = Dictionary(values) if searched else None
-        outputs = [_fit(sample.inputs, one, dictionary) for one in sample.responses()]
-        models.append(Additive(outputs, reach(values), training.has_classes))
-        report(0.5)
-    nothing = np.zeros_like(training.expected[:1])
-    rehearsal = models[0].predict(training.inputs.take(tuning), nothing, report)[0]
-    return Member("additive" if searched else "ridge", models[1], rehearsal)
+@dataclass(frozen=True)
+class _AdditiveDraft(Draft):
+    found: list[Terms]
+
+    name = "additive"
+
+    def finished(self, lesson: Lesson, report: Report) -> Fitted:
+        sample = _sample(lesson, np.arange(len(lesson.training)))
+        dictionary = Dictionary(sample.inputs.completed)
+        each = map(dictionary.search, sample.responses(), self.found)
+        return _model(sample, list(each))
 
 
-fit_ridge = partial(fit_additive, searched=False)
-"""Where effects are many and weak, a search picks by chance, and the ridge does better alone."""
+class _RidgeDraft(Draft):
+    name = "ridge"
+
+    def finished(self, lesson: Lesson, report: Report) -> Fitted:
+        return _unsearched(_sample(lesson, np.arange(len(lesson.training))))
+
+
+def draft_additive(lesson: Lesson, report: Report) -> Draft:
+    sample = _sample(lesson, np.flatnonzero(~lesson.tuning))
+    searches = list(map(Dictionary(sample.inputs.completed).search, sample.responses()))
+    rehearsal = lesson.rehearsal_by(_model(sample, searches))
+    return _AdditiveDraft(rehearsal, [terms for terms, _ in searches])
+
+
+def draft_ridge(lesson: Lesson, report: Report) -> Draft:
+    """Where effects are many and weak, a search picks by chance, and the ridge does better."""
+    sample = _sample(lesson, np.flatnonzero(~lesson.tuning))
+    return _RidgeDraft(lesson.rehearsal_by(_unsearched(sample)))
+
+
+def _sample(lesson: Lesson, rows: Integers) -> Training:
+    training = lesson.training
+    return training.take(SETTINGS.regression_rows(rows, len(training.inputs.owner), lesson.rng))
+
+
+def _unsearched(sample: Training) -> Additive:
+    none, values = Terms.of(Shape.LINEAR, sample.inputs.owner[:0]), sample.inputs.values[:, :0]
+    return _model(sample, [(none, Regression(one, values)) for one in sample.responses()])
+
+
+def _model(sample: Training, searches: list[tuple[Terms, Regression]]) -> Additive:
+    each = zip(sample.responses(), searches, strict=True)
+    return Additive([_fit(sample.inputs, one, *found) for one, found in each], sample.has_classes)
 
 
 def _fit(
-    inputs: Encoded, response: Response, dictionary: Dictionary | None
+    inputs: Encoded, response: Response, found: Terms, sparse: Regression
 ) -> tuple[float, Combination]:
     values, owner = inputs.completed, inputs.owner
-    found, sparse = Terms.of(Shape.LINEAR, owner[:0]), Regression(response, values[:, :0])
-    if dictionary is not None:
-        found, sparse = dictionary.search(response)
     matters = np.isin(owner, owner[found.input])
     lines = np.setdiff1d(np.arange(len(owner)), found.input[found.is_input, 0])
     lines = _most_promising(lines, values, sparse)
@@ -85,7 +102,7 @@ def _fit(
         np.where(matters[bent], count + owner[bent], -2),
     ]
     slopes = ridge(response, basis.features, family, sparse.noise(basis.features, basis.squares))
-    return float(slopes[0]), basis.combination(np.arange(len(family)), slopes[1:])
+    return float(slopes[0]), basis.combination(np.arange(len(family)), slopes[1:], sparse.trifle)
 
 
 def _most_promising(lines: Integers, values: Floats, fit: Regression) -> Integers:

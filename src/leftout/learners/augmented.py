@@ -10,12 +10,12 @@ import numpy as np
 from leftout.arrays import Booleans, Floats
 from leftout.data.encoding import Encoded
 from leftout.errors import InputError
-from leftout.learners.additive import fit_additive, fit_ridge
-from leftout.learners.network.fitting import Network, fit_plain, fit_tuned
+from leftout.learners.additive import draft_additive, draft_ridge
+from leftout.learners.network.fitting import Network, draft_network, fit_plain
 from leftout.learners.network.settings import Settings, read_settings
-from leftout.learners.protocol import Fitted, Learner, Report, Training, part_of
+from leftout.learners.protocol import Draft, Fitted, Learner, MemberFit, Report, Training, part_of
 from leftout.learners.stack import Stack, fit_stack
-from leftout.learners.trees import fit_trees
+from leftout.learners.trees import draft_trees
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,16 @@ class AugmentedNetwork(Learner):
             raise InputError("loss='log' needs an outcome with classes. Leave the loss out.")
 
     def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
-        return _fit_network(self._settings(), training, seed, report)
+        return self._finish(training, seed, (), report)
+
+    @property
+    def _members(self) -> Sequence[MemberFit]:
+        return _members_beside(self._settings())
+
+    def _finish(
+        self, training: Training, seed: int, drafts: Sequence[Draft], report: Report
+    ) -> Fitted:
+        return _fit_network(self._settings(), training, seed, report, drafts)
 
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
         settings, names = self._settings(), dict.fromkeys(name for one in chosen for name in one)
@@ -98,15 +107,14 @@ class StackedNetwork(AugmentedNetwork):
 
     _name = "stack"
 
-    def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
-        network = partial(fit_tuned, self._settings())
-        return fit_stack(
-            {fit_additive: 0.12, fit_ridge: 0.03, fit_trees: 0.2, network: 0.65},
-            training,
-            seed,
-            report,
-            with_trees=True,
-        )
+    @property
+    def _members(self) -> Sequence[MemberFit]:
+        return draft_additive, draft_ridge, draft_trees, partial(draft_network, self._settings())
+
+    def _finish(
+        self, training: Training, seed: int, drafts: Sequence[Draft], report: Report
+    ) -> Fitted:
+        return fit_stack(self._members, training, seed, report, drafts, with_trees=True)
 
 
 @dataclass(frozen=True)
@@ -166,11 +174,17 @@ def network_of(model: Fitted) -> Fitted:
     """The network alone, from a fitted `AugmentedNetwork`."""
     if not isinstance(model, Stack):
         return model
-    (network,) = (one.model for one in model.members if isinstance(one.model, Network))
+    (network,) = (one for one in model.members.values() if isinstance(one, Network))
     return replace(network, centre=model.centre, scale=model.scale)
 
 
-def _fit_network(settings: Settings, training: Training, seed: int, report: Report) -> Fitted:
+def _members_beside(settings: Settings) -> Sequence[MemberFit]:
+    return (draft_additive, partial(draft_network, settings)) if settings.tuned else ()
+
+
+def _fit_network(
+    settings: Settings, training: Training, seed: int, report: Report, drafts: Sequence[Draft] = ()
+) -> Fitted:
     if not settings.tuned:
         return fit_plain(settings, training, seed, report)
-    return fit_stack({fit_additive: 0.2, partial(fit_tuned, settings): 0.8}, training, seed, report)
+    return fit_stack(_members_beside(settings), training, seed, report, drafts)

@@ -16,7 +16,7 @@ from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.encoding import Encoded
 from leftout.learners.protocol import Report, Training, mean_of
 from leftout.learners.settings import SETTINGS
-from leftout.learners.trees import Grower, summed, tree_inputs, tree_values
+from leftout.learners.trees import Grower, tree_inputs, tree_values
 from leftout.regression.basis import Basis
 from leftout.regression.ridge import ridge
 from leftout.regression.stepwise import Regression, Response, select
@@ -88,12 +88,12 @@ class Combiner:
         if self._taught.design.take(tuning).z(gain) < SETTINGS.confirmed:
             return 0.0
         trees = self._grower.grow(target, start, count, self._report, **only)
-        return summed(trees, tree_values(self._rows))
+        return np.asarray(trees.predict(tree_values(self._rows), raw_score=True, num_threads=1))
 
     def _sum(self, terms: Integers, slopes: Floats, hidden: Booleans) -> Floats | float:
         if not len(terms):
             return 0.0
-        predicted = self._basis.combination(terms, slopes)(self._values, hidden[None])[0]
+        predicted = self._basis.combination(terms, slopes)(self._rows.completed, hidden[None])[0]
         return np.r_[self._basis.features[:, terms] @ slopes.astype(np.float32), predicted]
 
     def _mean(self, linear: Floats) -> Floats:
@@ -106,10 +106,6 @@ class Combiner:
     @cached_property
     def _basis(self) -> Basis:
         return Basis(self._taught.inputs.completed)
-
-    @cached_property
-    def _values(self) -> Floats:
-        return np.clip(self._rows.completed, *reach(self._taught.inputs.completed))
 
     @cached_property
     def _tuning(self) -> Booleans:

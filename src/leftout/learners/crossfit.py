@@ -1,20 +1,23 @@
 """Cross-fitting: every row is predicted by a model that never saw it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, runs
 from leftout.errors import TrainingError
 from leftout.estimand.predictions import Predictions
-from leftout.learners.protocol import Fitted, Learner, Report, Training
+from leftout.learners.protocol import Draft, Fitted, Learner, Report, Training
+from leftout.learners.stack import SHARE_OF_DRAFTS, draft_of
 from leftout.learners.workers import Workers
 
 MOST_PROBE_ROWS = 10_000
+_ROWS_IN_A_PIECE = 50_000
 
 
-class _Split(NamedTuple):
+@dataclass(frozen=True)
+class _Split:
     training: Integers
     held_out: Integers
     probed: Integers
@@ -61,9 +64,19 @@ class CrossFit:
         return not self.learner._refits and not self._models
 
     def train(self, workers: Workers) -> None:
-        if self.needs_training:
-            pieces = list(enumerate(self._splits))
-            self._models = dict(workers.map(_fit, (self.learner, self.table), pieces))
+        if not self.needs_training:
+            return
+        shared, splits = (
+            (self.learner, workers.sent(self.table)),
+            list(map(workers.sent, self._splits)),
+        )
+        members = range(len(self.learner._members) if workers.on_cluster() else 0)
+        # The last member is the slowest, so it starts first.
+        parts = [(at, split, member) for member in members[::-1] for at, split in enumerate(splits)]
+        share = SHARE_OF_DRAFTS * bool(parts)
+        drafts = dict(workers.part(share).map(_draft, shared, parts)) if parts else {}
+        pieces = [(at, one, [drafts[at, i] for i in members]) for at, one in enumerate(splits)]
+        self._models = dict(workers.part(1 - share).map(_fit, shared, pieces))
 
     def predict(self, masks: Booleans, workers: Workers) -> Predictions:
         table, n_rows = self.table, len(self.table)
@@ -78,18 +91,13 @@ class CrossFit:
         means = np.empty(shape, dtype=np.float32)
         for at in np.setdiff1d(np.arange(len(masks)), new):
             means[at] = self._known[masks[at].tobytes()]
-        pieces = [
-            (position, split, self._models.get(position), some)
-            for position, split in enumerate(self._splits)
-            for some in (np.array(new)[:, None] if self.learner._refits else [np.array(new)])
-            if new
-        ]
-        shared = self.learner, table, masks, self._probe
-        for position, some, predicted, chosen in workers.map(_predict, shared, pieces):
+        shared = self.learner, workers.sent(table), masks, workers.sent(self._probe)
+        pieces = self._pieces(np.array(new), workers) if new else []
+        for position, some, rows, predicted, chosen in workers.map(_predict, shared, pieces):
             if not np.isfinite(predicted).all():
                 raise TrainingError("The learner's predictions are not finite. Check its settings.")
             split = self._splits[position]
-            places = np.r_[split.held_out, n_rows + split.probed]
+            places = np.r_[split.held_out, n_rows + split.probed][rows]
             means[some[:, None], position // self.n_folds, places] = predicted
             if not masks[some[0]].any():
                 self._chosen[position] = chosen
@@ -97,20 +105,44 @@ class CrossFit:
         second = means[:, :, n_rows:] if self.n_folds > 1 else None
         return Predictions(means[:, :, :n_rows], self._folds, self._probe, second)
 
+    def _pieces(self, masks: Integers, workers: Workers) -> list[tuple[Any, ...]]:
+        """A piece repeats some work for each of its masks, so only a cluster gets small ones."""
+        wanted, refits = -(-2 * workers.on_cluster() // len(self._splits)), self.learner._refits
+        by_mask = np.array_split(masks, len(masks) if refits else np.clip(wanted, 1, len(masks)))
+        pieces = []
+        for position, split in enumerate(self._splits):
+            count = len(split.held_out) + len(split.probed)
+            size = _ROWS_IN_A_PIECE if wanted > len(by_mask) and not refits else count
+            model = workers.sent(self._models.get(position))
+            pieces += [
+                (position, workers.sent(split), model, some, rows)
+                for some in by_mask
+                for rows in runs(count, size)
+            ]
+        return pieces
+
+
+def _draft(
+    shared: tuple[Learner, Training], piece: tuple[int, _Split, int], report: Report
+) -> tuple[tuple[int, int], Draft]:
+    (learner, table), (position, split, member) = shared, piece
+    draft = draft_of(learner._members, member, table.take(split.training), split.seed, report)
+    return (position, member), draft
+
 
 def _fit(
-    shared: tuple[Learner, Training], piece: tuple[int, _Split], report: Report
+    shared: tuple[Learner, Training], piece: tuple[int, _Split, list[Draft]], report: Report
 ) -> tuple[int, Fitted]:
-    (learner, table), (position, split) = shared, piece
-    return position, learner._fit(table.take(split.training), split.seed, report)
+    (learner, table), (position, split, drafts) = shared, piece
+    return position, learner._finish(table.take(split.training), split.seed, drafts, report)
 
 
 def _predict(
     shared: tuple[Learner, Training, Booleans, Integers],
-    piece: tuple[int, _Split, Fitted | None, Integers],
+    piece: tuple[int, _Split, Fitted | None, Integers, slice],
     report: Report,
-) -> tuple[int, Integers, Floats, list[dict[str, Any]]]:
-    (learner, table, masks, probe), (position, split, model, some) = shared, piece
-    model = model or _fit((learner, table), (position, split), report)[1]
-    rows = table.inputs.take(np.r_[split.held_out, probe[split.probed]])
-    return position, some, model.predict(rows, masks[some], report), model.chosen()
+) -> tuple[int, Integers, slice, Floats, list[dict[str, Any]]]:
+    (learner, table, masks, probe), (position, split, model, some, rows) = shared, piece
+    model = model or learner._fit(table.take(split.training), split.seed, report)
+    inputs = table.inputs.take(np.r_[split.held_out, probe[split.probed]][rows])
+    return position, some, rows, model.predict(inputs, masks[some], report), model.chosen()

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -67,15 +67,57 @@ class Fitted(ABC):
     def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
         """Masks by rows by outputs. No prediction depends on a masked cell, or on other masks."""
 
+    def in_full(self, rows: Encoded) -> Floats:
+        """Rows by outputs, with nothing left out."""
+        return self.predict(rows, np.zeros((1, rows.owner.max() + 1), dtype=bool), no_report)[0]
+
     def chosen(self) -> list[dict[str, Any]]:
         """The settings that the fit chose, one entry for each model in it."""
         return []
+
+
+class Lesson(NamedTuple):
+    """What one member of a stack learns from."""
+
+    training: Training
+    """In standard units."""
+    tuning: Booleans
+    """The rows that a draft must not see."""
+    rng: np.random.Generator
+
+    def rehearsal_by(self, model: Fitted) -> Floats:
+        return model.in_full(self.training.inputs.take(self.tuning))
+
+
+@dataclass(frozen=True)
+class Draft(ABC):
+    """A member of a stack that has not seen the tuning rows. It holds no rows itself."""
+
+    rehearsal: Floats
+    """Its full prediction of the tuning rows."""
+
+    name: ClassVar[str]
+    is_slow: ClassVar[bool] = False
+    """Whether its predictions under many masks cost more than its fit."""
+
+    def improved(self, lesson: Lesson, rivals: Sequence[Floats], report: Report) -> "Draft":
+        """With more work, if the other members' rehearsals leave something for it to find."""
+        return self
+
+    @abstractmethod
+    def finished(self, lesson: Lesson, report: Report) -> Fitted:
+        """With the tuning rows back in."""
+
+
+MemberFit = Callable[[Lesson, Report], Draft]
 
 
 class Learner(ABC):
     _name: str
     _refits = False
     """Whether each mask needs a fit of its own, so that predicting is nearly all the work."""
+    _takes_frame = False
+    """Whether it may need the columns as the user gave them."""
 
     @property
     def _takes_any_mask(self) -> bool:
@@ -89,25 +131,20 @@ class Learner(ABC):
     @abstractmethod
     def _fit(self, training: Training, seed: int, report: Report) -> Fitted: ...
 
+    @property
+    def _members(self) -> Sequence[MemberFit]:
+        """Where the learner is a stack: the parts of its fit that can be shared out."""
+        return ()
+
+    def _finish(
+        self, training: Training, seed: int, drafts: Sequence[Draft], report: Report
+    ) -> Fitted:
+        """The same as `_fit`, given the drafts of the members."""
+        return self._fit(training, seed, report)
+
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
         """The settings to record, given all that the fits chose."""
         return {}
-
-
-@dataclass(frozen=True)
-class Member:
-    """A model in a stack. It was tuned on some rows, and then finished on all."""
-
-    name: str
-    model: Fitted
-    rehearsal: Floats
-    """Its full prediction of the tuning rows, from before it had seen them."""
-    is_slow: bool = False
-    """Whether its predictions under many masks cost more than its fit."""
-
-
-MemberFit = Callable[[Training, Booleans, Sequence[Member], np.random.Generator, Report], Member]
-"""From standardised rows, which of them are for tuning, and the members so far, to one more."""
 
 
 def mean_of(linear: Floats, logistic: bool) -> Floats:

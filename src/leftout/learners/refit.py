@@ -25,7 +25,7 @@ _PREDICTION_DRAWS = 6
 
 class Refit(Learner):
     _name = "refit"
-    _refits = True
+    _refits = _takes_frame = True
 
     def __init__(self, estimator: Any) -> None:
         self._estimator = estimator

@@ -23,6 +23,8 @@ class Growth:
 class StackSettings:
     tuning_parts: int = 6
     """One part is held out to stop training and to weigh the members."""
+    most_tuning_rows: int = 20_000
+    """More would settle nothing that matters, and every member must predict them."""
     pull_to_equal_shares: float = 15.0
     """The precision of a share that could be anything. An average beats a lucky winner."""
     smallest_share: float = 0.12
@@ -46,6 +48,7 @@ class StackSettings:
     """Larger and faster, since the full prediction is free of noise."""
     leaf_rows: int = 10
     most_trees: int = 600
+    rows_for_bins: int = 10_000
     most_tree_rows: int = 60_000
     """Past this many, trees would cost more than the network."""
 

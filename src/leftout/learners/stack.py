@@ -1,33 +1,25 @@
 """Unlike models, averaged by how well they predict, with one combiner for their reduced means."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import optimize
 
-from leftout.arrays import Booleans, Floats
+from leftout.arrays import Booleans, Floats, runs
 from leftout.data.design import SamplingDesign
 from leftout.data.encoding import Encoded
 from leftout.learners.combiner import Combiner
-from leftout.learners.protocol import (
-    Fitted,
-    Member,
-    MemberFit,
-    Report,
-    Training,
-    no_report,
-    part_of,
-)
+from leftout.learners.protocol import Draft, Fitted, Lesson, MemberFit, Report, Training, part_of
 from leftout.learners.settings import SETTINGS
 
-_CELLS_AT_ONCE = 2**21
+_CELLS_AT_ONCE = 2**22
+SHARE_OF_DRAFTS = 0.6
 
 
 @dataclass(frozen=True)
 class Stack(Fitted):
-    members: list[Member]
+    members: dict[str, Fitted]
     shares: Floats
     taught: Training
     """Some training rows, with the full prediction as their target."""
@@ -41,56 +33,80 @@ class Stack(Fitted):
         both = replace(rows, values=np.vstack([self.taught.inputs.values, rows.values]), frame=None)
         combine = Combiner(self.taught, self.noise, self.with_trees, rows, report)
         means = np.empty((len(masks), len(rows), self.taught.targets.shape[1]), dtype=np.float32)
-        size = max(1, _CELLS_AT_ONCE // (len(both) * means.shape[2]))
-        for start in range(0, len(masks), size):
-            some = masks[start : start + size]
-            each = np.stack(
-                [one.model.predict(both, some, part_of(report, 0)) for one in self.members], axis=1
-            )
-            for position, (mask, own) in enumerate(zip(some, each, strict=True), start):
-                means[position] = self.centre + self.scale * combine(mask, own, self.shares)
+        for some in runs(len(masks), _CELLS_AT_ONCE // (len(both) * means.shape[2])):
+            each = [
+                one.predict(both, masks[some], part_of(report, 0)) for one in self.members.values()
+            ]
+            for mean, mask, *own in zip(means[some], masks[some], *each, strict=True):
+                mean[:] = self.centre + self.scale * combine(mask, np.array(own), self.shares)
                 report(1 / len(masks))
         return means
 
     def chosen(self) -> list[dict[str, Any]]:
-        used = [(one, share) for one, share in zip(self.members, self.shares, strict=True) if share]
-        shares = {f"share_of_{one.name}": round(float(share), 2) for one, share in used}
-        return [shares, *(entry for one in self.members for entry in one.model.chosen())]
+        used = [
+            (name, share) for name, share in zip(self.members, self.shares, strict=True) if share
+        ]
+        shares = {f"share_of_{name}": round(float(share), 2) for name, share in used}
+        return [shares, *(entry for one in self.members.values() for entry in one.chosen())]
+
+
+def draft_of(
+    members: Sequence[MemberFit], position: int, training: Training, seed: int, report: Report
+) -> Draft:
+    """Each member has random numbers of its own, so it can be drafted anywhere."""
+    lesson = _lesson(training.standardised()[0], seed)
+    return members[position](lesson._replace(rng=np.random.default_rng([seed, position])), report)
 
 
 def fit_stack(
-    fits: Mapping[MemberFit, float],
+    members: Sequence[MemberFit],
     training: Training,
     seed: int,
     report: Report,
+    drafts: Sequence[Draft] = (),
     with_trees: bool = False,
 ) -> Stack:
-    """`fits` gives each member's share of the work. Only the training rows take part in tuning."""
-    rng = np.random.default_rng(seed)
+    """Only the training rows take part in tuning. Without trees, every member is kept."""
+    drafts, work = list(drafts), SHARE_OF_DRAFTS / len(members)
+    for position in range(len(drafts), len(members)):
+        drafts.append(draft_of(members, position, training, seed, part_of(report, 0)))
+        report(work)
     training, centre, scale = training.standardised()
-    tuning = training.folds(SETTINGS.tuning_parts, rng) == 0
-    members: list[Member] = []
-    for fit, work in fits.items():
-        members.append(fit(training, tuning, members, rng, part_of(report, work)))
-    judging = training.design.take(tuning)
-    errors = np.array([one.rehearsal for one in members]) - training.targets[tuning]
+    lesson, quietly = _lesson(training, seed), part_of(report, 0)
+    for at, draft in enumerate(drafts):
+        rivals = [one.rehearsal for one in drafts if one is not draft]
+        drafts[at] = draft.improved(lesson, rivals, quietly)
+    judging = training.design.take(lesson.tuning)
+    errors = np.array([one.rehearsal for one in drafts]) - training.targets[lesson.tuning]
     shares = best_shares(errors, judging)
-    slow = np.array([one.is_slow for one in members])
-    if training.table_rows >= SETTINGS.long_table and slow.any() and not slow.all():
-        quick = np.zeros(len(members))
-        quick[~slow] = best_shares(errors[~slow], judging)
-        if judging.z(_squares(quick, errors) - _squares(shares, errors)) < SETTINGS.clearly:
-            shares = quick
+    slow, is_long = (
+        np.array([one.is_slow for one in drafts]),
+        training.table_rows >= SETTINGS.long_table,
+    )
+    for at in np.flatnonzero(slow & is_long & with_trees)[::-1]:
+        others, quicker = (shares > 0) | ~slow, np.zeros(len(drafts))
+        others[at] = False
+        quicker[others] = best_shares(errors[others], judging)
+        if judging.z(_squares(quicker, errors) - _squares(shares, errors)) < SETTINGS.clearly:
+            shares = quicker
     noise = float(judging.mean(_squares(shares, errors))) / len(training)
     # Without a share, a member that is quick to predict may still help the combiner.
-    keep = np.flatnonzero((shares > 0) | ~slow)
-    members, shares = [members[i] for i in keep], shares[keep]
+    keep = np.flatnonzero((shares > 0) | ~(slow | is_long) | (not with_trees))
+    models = {drafts[at].name: drafts[at].finished(lesson, quietly) for at in keep}
 
-    rows = SETTINGS.regression_rows(np.arange(len(training)), len(training.inputs.owner), rng)
-    taught, nothing = training.take(rows), np.zeros_like(training.expected[:1])
-    each = [one.model.predict(taught.inputs, nothing, no_report)[0] for one in members]
-    taught = replace(taught, targets=np.tensordot(shares, each, 1))
-    return Stack(members, shares, taught, noise + 1e-12, with_trees, centre, scale)
+    rows = np.arange(len(training))
+    taught = training.take(SETTINGS.regression_rows(rows, len(training.inputs.owner), lesson.rng))
+    each = [one.in_full(taught.inputs) for one in models.values()]
+    taught = replace(taught, targets=np.tensordot(shares[keep], each, 1))
+    return Stack(models, shares[keep], taught, noise + 1e-12, with_trees, centre, scale)
+
+
+def _lesson(training: Training, seed: int) -> Lesson:
+    rng = np.random.default_rng([seed, 2**31])
+    parts = max(SETTINGS.tuning_parts, len(training) // SETTINGS.most_tuning_rows)
+    return Lesson(
+        training, training.folds(min(parts, training.design.n_clusters or parts), rng) == 0, rng
+    )
 
 
 def _squares(shares: Floats, errors: Floats) -> Floats:
@@ -106,9 +122,13 @@ def best_shares(errors: Floats, design: SamplingDesign) -> Floats:
     best = errors[np.diag(loss).argmin()]
     noise = max(design.variance_of_mean(best).sum(), np.diag(loss).min() / design.effective_rows)
     loss += (SETTINGS.pull_to_equal_shares * noise + 1e-14) * np.eye(len(loss))
-    loss /= np.diag(loss).min()
-    # Minimising a quadratic form over the simplex is a non-negative least squares problem.
-    root = np.linalg.cholesky(loss + 1e-9 * np.diag(np.diag(loss))).T
-    shares = optimize.nnls(np.vstack([root, np.ones(len(root))]), np.r_[np.zeros(len(root)), 1])[0]
-    shares[shares < min(SETTINGS.smallest_share * shares.sum(), shares.max())] = 0
-    return shares / shares.sum()
+    loss += 1e-9 * np.diag(np.diag(loss))
+    # A model leaves while the best shares of those that are in would give it too little.
+    used = np.ones(len(loss), dtype=bool)
+    while True:
+        shares = np.zeros(len(loss))
+        shares[used] = np.linalg.solve(loss[used][:, used], np.ones(used.sum()))
+        shares /= shares.sum()
+        if shares[used].min() >= SETTINGS.smallest_share:
+            return shares
+        used[np.where(used, shares, np.inf).argmin()] = False

@@ -1,7 +1,7 @@
 """Boosted trees: a member of the stack, and the last step of its combiner."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import lightgbm
@@ -10,7 +10,8 @@ from scipy import special
 
 from leftout.arrays import Booleans, Floats
 from leftout.data.encoding import Encoded, Role
-from leftout.learners.protocol import Fitted, Member, Report, Training, mean_of
+from leftout.learners.leaves import Leaves
+from leftout.learners.protocol import Draft, Fitted, Lesson, Report, Training, mean_of
 from leftout.learners.settings import SETTINGS, Growth
 
 
@@ -25,10 +26,6 @@ def tree_values(rows: Encoded) -> Floats:
     return np.where(np.isnan(rows.values), rows.normal_range.mean(axis=1), rows.values)
 
 
-def summed(trees: lightgbm.Booster, values: Floats) -> Floats:
-    return np.asarray(trees.predict(values, raw_score=True, num_threads=1))
-
-
 class Grower:
     """Rows that are binned once, on which trees are grown for one target after another."""
 
@@ -39,6 +36,7 @@ class Grower:
             "objective": "cross_entropy" if training.has_classes else "regression",
             "min_data_in_leaf": SETTINGS.leaf_rows,
             "bagging_freq": 1,
+            "bin_construct_sample_cnt": SETTINGS.rows_for_bins,
             "feature_pre_filter": False,
             "metric": "None",
             "seed": seed,
@@ -51,19 +49,20 @@ class Grower:
         self._all = lightgbm.Dataset(
             values, np.zeros(len(values)), weight=self._weights, params=self._settings
         ).construct()
-        self._growing, self._judging = (
-            self._all.subset(np.flatnonzero(rows).tolist()).construct()
-            for rows in (~tuning, tuning)
-        )
+
+    @cached_property
+    def _parts(self) -> list[lightgbm.Dataset]:
+        rows = ~self._tuning, self._tuning
+        return [self._all.subset(np.flatnonzero(one).tolist()).construct() for one in rows]
 
     def rehearse(
         self, target: Floats, start: Floats, report: Report, **settings: Any
     ) -> tuple[int, Floats]:
         """The number of trees that predicts the tuning rows best, and that prediction."""
-        tuning = self._tuning
-        growing = _with(self._growing, target[~tuning], start[~tuning])
+        tuning, (growing, judging) = self._tuning, self._parts
+        growing = _with(growing, target[~tuning], start[~tuning])
         trees = lightgbm.Booster(self._settings | settings, growing)
-        trees.add_valid(_with(self._judging, target[tuning], start[tuning]), "tuning")
+        trees.add_valid(_with(judging, target[tuning], start[tuning]), "tuning")
         weights, observed = self._weights[tuning], target[tuning]
         count, best = 0, special.expit(start[tuning]) if self._logistic else start[tuning]
         lowest = float(weights @ np.square(observed - best))
@@ -89,8 +88,7 @@ class Grower:
         for _ in range(max(1, round(count / (~self._tuning).mean()))):
             report(0)
             trees.update()
-        # As text and back, the trees let go of the rows.
-        return trees.model_from_string(trees.model_to_string()).free_dataset()
+        return trees
 
 
 def _with(data: lightgbm.Dataset, target: Floats, start: Floats) -> lightgbm.Dataset:
@@ -99,45 +97,54 @@ def _with(data: lightgbm.Dataset, target: Floats, start: Floats) -> lightgbm.Dat
 
 @dataclass(frozen=True)
 class Trees(Fitted):
-    """A hidden input stands at its mean, which the combiner makes up for."""
-
-    outputs: list[lightgbm.Booster]
+    outputs: list[Leaves]
     start: Floats
     logistic: bool
 
     def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
         values, hidden = tree_values(rows), masks[:, rows.owner[tree_inputs(rows)]]
-        linear = np.tile(self.start, (len(masks), len(rows), 1))
-        for output, trees in enumerate(self.outputs):
-            used = trees.feature_importance() > 0
-            distinct, which = np.unique(hidden & used, axis=0, return_inverse=True)
-            for position, mask in enumerate(distinct):
-                report(0)
-                linear[which == position, :, output] += summed(trees, np.where(mask, 0, values))
+        linear = np.empty((len(masks), len(rows), len(self.outputs)), dtype=np.float32)
+        for output, leaves in enumerate(self.outputs):
+            report(0)
+            linear[..., output] = self.start[output] + leaves(values, hidden)
         return mean_of(linear, self.logistic)
 
     def chosen(self) -> list[dict[str, Any]]:
-        return [{"trees": trees.num_trees()} for trees in self.outputs]
+        return [{"trees": len(leaves)} for leaves in self.outputs]
 
 
-def fit_trees(
-    training: Training,
-    tuning: Booleans,
-    earlier: Sequence[Member],
-    rng: np.random.Generator,
-    report: Report,
-) -> Member:
+@dataclass(frozen=True)
+class _TreesDraft(Draft):
+    counts: list[int]
+
+    name, is_slow = "trees", True
+
+    def finished(self, lesson: Lesson, report: Report) -> Fitted:
+        grower, start, targets = _grower(lesson)
+        outputs = [
+            grower.grow(target, np.full(len(target), constant), count, report).model_to_string()
+            for target, constant, count in zip(targets, start, self.counts, strict=True)
+        ]
+        return Trees(list(map(Leaves.read, outputs)), start, lesson.training.has_classes)
+
+
+def draft_trees(lesson: Lesson, report: Report) -> Draft:
+    grower, start, targets = _grower(lesson)
+    rehearsals = [
+        grower.rehearse(target, np.full(len(target), constant), report)
+        for target, constant in zip(targets, start, strict=True)
+    ]
+    counts, predictions = zip(*rehearsals, strict=True)
+    return _TreesDraft(np.column_stack(predictions), list(counts))
+
+
+def _grower(lesson: Lesson) -> tuple[Grower, Floats, Floats]:
+    """Also, for each output, the best constant on the trees' scale, and the target."""
+    training, tuning, rng = lesson
     used = tuning | (rng.permutation(len(training)) < SETTINGS.most_tree_rows)
     training = training.take(used)
     grower = Grower(training, tuning[used], SETTINGS.member_trees, int(rng.integers(2**31)))
     start = training.design.mean(training.targets)
     if training.has_classes:
         start = special.logit(np.clip(start, 1e-4, 1 - 1e-4))
-    outputs, rehearsals = [], []
-    for target, constant in zip(training.targets.T, start, strict=True):
-        count, rehearsal = grower.rehearse(target, np.full(len(target), constant), report)
-        outputs.append(grower.grow(target, np.full(len(target), constant), count, report))
-        rehearsals.append(rehearsal)
-        report(1 / len(start))
-    trees = Trees(outputs, start, training.has_classes)
-    return Member("trees", trees, np.column_stack(rehearsals), is_slow=True)
+    return grower, start, training.targets.T

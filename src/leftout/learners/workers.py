@@ -1,16 +1,16 @@
 """Runs pieces of work on threads, or on the cluster that `joblib.parallel_config` names."""
 
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from copy import copy
 from typing import Any, TypeVar
 
 import joblib
 from joblib.parallel import get_active_backend
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from leftout.learners.protocol import Report
+from leftout.learners.protocol import Report, part_of
 
 Shared = TypeVar("Shared")
 Piece = TypeVar("Piece")
@@ -27,7 +27,25 @@ class Workers:
     def __init__(self, n_jobs: int | None, advance: Report) -> None:
         backend, configured = get_active_backend()
         self._n_jobs, self.advance = configured if n_jobs is None else n_jobs, advance
-        self._client = getattr(backend, "client", None)
+        self._cluster = None
+        if (client := getattr(backend, "client", None)) is not None:
+            from leftout.learners.cluster import Cluster
+
+            self._cluster = Cluster(client)
+
+    def part(self, share: float) -> "Workers":
+        """The same workers, for a step that is this share of the work."""
+        part = copy(self)
+        part.advance = part_of(self.advance, share)
+        return part
+
+    def on_cluster(self) -> int:
+        """How many pieces a cluster could run at once. Zero where the work stays here."""
+        return 0 if self._cluster is None else max(self._cluster.threads(), 1)
+
+    def sent(self, value: Any) -> Any:
+        """What to put into `shared` or a piece, for a large value that is used again."""
+        return value if self._cluster is None or value is None else self._cluster.sent(value)
 
     def map(
         self,
@@ -36,12 +54,16 @@ class Workers:
         pieces: Sequence[Piece],
     ) -> Iterator[Outcome]:
         """The outcomes, in any order. `function` may report shares of its own piece as done."""
-        run = self._on_threads if self._client is None else self._on_cluster
-        return run(function, shared, pieces)
+        if self._cluster is None:
+            yield from self._on_threads(function, shared, pieces)
+            return
+        for outcome in self._cluster.map(function, shared, pieces):
+            yield outcome
+            self.advance(1 / len(pieces))
 
     def _on_threads(self, function: Any, shared: Any, pieces: Sequence[Any]) -> Iterator[Any]:
         # Threads, because a process must not fork once JAX has started.
-        cancelled = threading.Event()
+        cancelled, pools = threading.Event(), ThreadpoolController()
 
         def work(piece: Any) -> Any:
             done = 0.0
@@ -55,7 +77,7 @@ class Workers:
                 self.advance(share / len(pieces))
 
             # OpenMP's limit belongs to the thread that sets it.
-            with threadpool_limits(1, user_api="openmp"):
+            with pools.limit(limits=1, user_api="openmp"):
                 outcome = function(shared, piece, report)
             report(1)
             return outcome
@@ -74,29 +96,3 @@ class Workers:
             return self._n_jobs if self._n_jobs > 0 else max(1, cores + 1 + self._n_jobs)
         # Five folds on two threads would leave a core idle for the last third of the time.
         return cores + (n_pieces % cores != 0)
-
-    def _on_cluster(self, function: Any, shared: Any, pieces: Sequence[Any]) -> Iterator[Any]:
-        from distributed import as_completed
-
-        # joblib would scatter the data, and lose it with the worker that holds it. As a task's
-        # result it also travels to each worker once, but the scheduler can make it again.
-        client: Any = self._client
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            data = client.submit(_identity, shared, pure=False)
-            futures = [client.submit(_remote, function, data, one, pure=False) for one in pieces]
-        try:
-            for future in as_completed(futures, loop=client.loop):
-                yield future.result()
-                self.advance(1 / len(pieces))
-        finally:
-            client.cancel([*futures, data])
-
-
-def _identity(shared: Any) -> Any:
-    return shared
-
-
-def _remote(function: Any, shared: Any, piece: Any) -> Any:
-    with threadpool_limits(1):
-        return function(shared, piece, lambda share: None)

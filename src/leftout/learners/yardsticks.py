@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from leftout.learners.protocol import Fitted, Learner, Report, Training
 from leftout.learners.refit import Refit
 from leftout.learners.stack import fit_stack
-from leftout.learners.trees import fit_trees
+from leftout.learners.trees import draft_trees
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class _Yardstick(Learner):
 
     def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
         if self.trees:
-            return fit_stack({fit_trees: 1.0}, training, seed, report)
+            return fit_stack([draft_trees], training, seed, report)
         linear = LogisticRegression(max_iter=1000) if training.has_classes else LinearRegression()
         return Refit(linear)._fit(training, seed, report)
 

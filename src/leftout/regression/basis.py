@@ -4,26 +4,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, runs
 from leftout.regression.stepwise import Regression, Response, select
 from leftout.regression.terms import Terms, flexible_basis, reach, standardise
 
-_SHORTLIST = 40
+_CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
 class Combination:
-    """A linear combination of terms, each kept within reach of its training values."""
+    """A linear combination of terms, each kept, as are its inputs, within reach of training."""
 
     terms: Terms
     slopes: Floats
     centre: Floats
     limits: Floats
+    input_limits: Floats
 
     def __call__(self, values: Floats, hidden: Booleans) -> Floats:
         """For each mask in `hidden`, the sum in which a term with a hidden input is at its mean."""
-        features = np.clip(self.terms(values), *self.limits) - self.centre
-        return np.array([features @ (self.slopes * used) for used in self.terms.visible(hidden)])
+        sums = np.empty((len(hidden), len(values)), dtype=np.float32)
+        slopes, size = self.slopes * self.terms.visible(hidden), 1 + len(self.terms)
+        for rows in runs(len(values), _CELLS_AT_ONCE // size):
+            features = self.terms(values[rows], self.input_limits)
+            np.clip(features, *self.limits, out=features)
+            features -= self.centre
+            # One product for each mask, so that rounding cannot depend on the other masks.
+            for total, own in zip(sums, slopes, strict=True):
+                np.dot(features, own, out=total[rows])
+        return sums
 
 
 class Basis:
@@ -34,37 +43,22 @@ class Basis:
         if terms is None:
             terms = flexible_basis(values, max(2 * count, min(6 * count + 120, 700)))
         self.terms, self.features = terms, terms(values)
-        self._limits = reach(self.features)
+        self._limits, self._input_limits = reach(self.features), reach(values)
         self._centre, self._scale = standardise(self.features)
         self.squares = np.square(self.features)
         lines, curves = 2 * np.log(max(count, 4)), 2 * np.log(max(len(terms), 8)) + 4
         self.prices = np.where(terms.is_input, lines, curves)
 
-    def combination(self, chosen: Integers, slopes: Floats) -> Combination:
-        """From slopes on the standardised features."""
+    def combination(self, chosen: Integers, slopes: Floats, trifle: float = 0.0) -> Combination:
+        """From slopes on the standardised features, less those that are not worth evaluating."""
+        chosen, slopes = chosen[np.abs(slopes) > trifle], slopes[np.abs(slopes) > trifle]
         raw = (slopes / self._scale[chosen]).astype(np.float32)
-        return Combination(self.terms[chosen], raw, self._centre[chosen], self._limits[:, chosen])
+        limits = self._limits[:, chosen], self._input_limits
+        return Combination(self.terms[chosen], raw, self._centre[chosen], *limits)
 
     def select(
         self, response: Response, hidden: Booleans, given: Floats, limit: int
     ) -> tuple[Integers, Regression]:
         """The visible terms that pay for themselves beside the `given` features, and the fit."""
-        visible, count = self.terms.visible(hidden), given.shape[1]
-        chosen, fit = np.empty(0, dtype=int), Regression(response, given)
-        # A search among the most promising terms is far cheaper, even when it is repeated.
-        for _ in range(3):
-            profit = fit.gains(self.features, self.squares) - self.prices
-            profit[~visible] = profit[chosen] = -np.inf
-            if len(chosen) >= limit or profit.max() <= 0:
-                break
-            best = np.argsort(-profit)[: min(_SHORTLIST, np.isfinite(profit).sum())]
-            pool = np.r_[chosen, best]
-            picked, fit = select(
-                response,
-                np.column_stack([given, self.features[:, pool]]).astype(np.float32, order="F"),
-                np.r_[np.full(count, -np.inf), self.prices[pool]],
-                count + limit,
-                np.arange(count + len(chosen)),
-            )
-            chosen = pool[picked[count:] - count]
-        return chosen, fit
+        prices = np.where(self.terms.visible(hidden), self.prices, np.inf)
+        return select(response, self.features, prices, limit, given=given, squares=self.squares)

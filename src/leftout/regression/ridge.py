@@ -4,9 +4,8 @@ import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Floats, Integers
+from leftout.regression.settings import SETTINGS
 from leftout.regression.stepwise import Response
-
-_ROUNDS = 10
 
 
 def ridge(response: Response, features: Floats, family: Integers, noise: Floats) -> Floats:
@@ -17,21 +16,25 @@ def ridge(response: Response, features: Floats, family: Integers, noise: Floats)
     """
     family = np.unique(family, return_inverse=True)[1]
     noise = (np.bincount(family, noise) / np.bincount(family))[family]
-    matrix = np.column_stack([np.ones(len(features), np.float32), features])
-    weights = response.design.relative_weights
+    matrix = np.ones((len(features), 1 + len(family)), dtype=np.float32, order="F")
+    matrix[:, 1:], weights, informed = features, response.design.relative_weights, 0.0
     coefficients, penalty = np.zeros(matrix.shape[1]), np.bincount(family)[family] * noise
-    for done in range(_ROUNDS):
+    for left in reversed(range(SETTINGS.ridge_rounds + 2 * response.logistic)):
         residuals, slope = response.linearised(matrix @ coefficients.astype(np.float32))
-        if response.logistic or not done:
-            scaled = matrix * np.sqrt(weights * slope)[:, None]
-            information = scaled.T @ scaled
-        prior = np.r_[1e-6, penalty]
-        root = linalg.lapack.dtrtri(np.linalg.cholesky(information + np.diag(prior)), lower=1)[0]
-        step = root.T @ (root @ (weights * residuals @ matrix - prior * coefficients))
+        # The products cost most, and a Newton step does not need them exactly.
+        if np.abs(slope - informed).sum() > 0.1 * slope.sum():
+            scaled = matrix * np.sqrt(weights * slope, dtype=np.float32)[:, None]
+            information, informed = (scaled.T @ scaled).astype(float), slope
+        # Rounding in those products must not be able to outweigh a penalty.
+        prior = np.r_[1e-6, np.maximum(penalty, 1e-5 * information.diagonal()[1:])]
+        root = linalg.lapack.dpotrf(information + np.diag(prior), lower=1, overwrite_a=1)[0]
+        pull = (weights * residuals).astype(np.float32) @ matrix - prior * coefficients
+        step = linalg.lapack.dpotrs(root, pull, lower=1)[0]
         coefficients += step / max(1.0, np.abs(step).max() / 2) if response.logistic else step
         # The last rounds let a logistic fit settle on the final penalties.
-        if done < _ROUNDS - 2:
-            used = np.bincount(family, 1 - penalty * np.square(root).sum(axis=0)[1:])
+        if left > response.logistic:
+            root = linalg.lapack.dtrtri(root, lower=1, overwrite_c=1)[0]
+            used = np.bincount(family, (1 - prior * np.einsum("ij,ij->j", root, root))[1:])
             size = np.bincount(family, coefficients[1:] ** 2) + 1e-30
             penalty = np.clip(noise * (used / size)[family], 1e-4, 1e4 * len(features))
     return coefficients

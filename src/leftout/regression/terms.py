@@ -75,11 +75,15 @@ class Terms:
         """Which terms use no hidden input; `hidden` may hold several masks in its rows."""
         return ~np.asarray(hidden[..., self.input].any(axis=-1))
 
-    def __call__(self, values: Floats) -> Floats:
-        """Rows by terms."""
+    def __call__(self, values: Floats, limits: Floats | None = None) -> Floats:
+        """Rows by terms, with the inputs first brought within any `limits`."""
         result = np.empty((len(self), len(values)), dtype=np.float32)
         for factor, shape, which, inputs, knots in self._alike:
-            shaped = _shaped(shape, values.T[inputs] - knots)
+            cells = values.T[inputs]
+            if limits is not None:
+                np.clip(cells, *limits[:, inputs, None], out=cells)
+            cells -= knots
+            shaped = _shaped(shape, cells)
             result[which] = shaped * result[which] if factor else shaped
         return result.T
 

@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from leftout.arrays import Floats, Integers
 from leftout.errors import InputError
@@ -106,7 +105,7 @@ def rank_table(estimates: Estimates, level: float) -> pd.DataFrame:
     per_family, shown = [], _shown(estimates)
     for rows in _families(estimates):
         estimate, covariance, steps = shown[rows], estimates.covariance[rows, rows], 1
-        rank = stats.rankdata(-estimate, method="min").astype(np.int64)
+        rank = 1 + np.sort(-estimate).searchsorted(-estimate)
         if estimates.evidence is not None:
             resolution, steps = estimates.evidence.resolution[rows], 3
             estimate, covariance = ranks.on_root_scale(estimate, covariance, resolution)

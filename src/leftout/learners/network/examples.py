@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import jax
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.learners.network.inputs import Inputs
+from leftout.learners.network.settings import TUNING
 from leftout.learners.protocol import Training
 
-_POOL_CELLS = 2**24
-_EXAMPLES_PER_ROW = 30
+_POOL_CELLS = 2**23
+_RUN_STEPS = 256
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,10 @@ class Examples:
     def width(self) -> int:
         return 2 * len(self.kept) + self.training.targets.shape[1] + 1
 
-    def make(self, rows: Integers, rng: np.random.Generator) -> Floats:
+    def make(self, rows: Integers, rng: np.random.Generator, out: Floats | None = None) -> Floats:
         """One example for each row."""
         n_full, width = max(1, round(self.full_share * len(rows))), 2 * len(self.kept)
-        examples = np.empty((len(rows), self.width), dtype=np.float32)
+        examples = np.empty((len(rows), self.width), dtype=np.float32) if out is None else out
         examples[:, width:-1] = self.training.targets[rows]
         examples[:, -1] = self.training.design.relative_weights[rows]
         examples[n_full:, -1] *= self.masked_weight
@@ -64,37 +66,28 @@ class Examples:
             yield slice(total - n_random, total), drawn[:, columns]
 
 
-class Stream:
-    """Shuffled examples from some rows, made a pool at a time."""
+def batches(
+    examples: Examples, rows: Integers, steps: int, size: int, rng: np.random.Generator
+) -> Iterator[tuple[int, tuple[jax.Array, Integers]]]:
+    """Runs of steps: their number, a pool of examples on the device, and each step's places in it.
 
-    def __init__(self, examples: Examples, rows: Integers, rng: np.random.Generator) -> None:
-        self._examples, self._rows, self._rng = examples, rows, rng
-        wanted = _EXAMPLES_PER_ROW * len(rows)
-        self._pool_size = min(wanted, max(4096, _POOL_CELLS // examples.width))
-        if self._pool_size < wanted // 3:
-            self._pool_size //= 4
-        # A pool that holds every row many times over is as good as a new one, unless it was drawn.
-        self._reusable = self._pool_size >= wanted // 3 and not examples.inputs.is_random
-        self._pool = np.empty((0, examples.width), dtype=np.float32)
-        self._order = self._waiting = np.empty(0, dtype=int)
-
-    def take(self, count: int) -> Floats:
-        parts = []
-        while count:
-            if not len(self._order):
-                self._refill()
-            now, self._order = self._order[:count], self._order[count:]
-            parts.append(self._pool.take(now, axis=0))
-            count -= len(now)
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    def _refill(self) -> None:
-        if not (self._reusable and len(self._pool)):
-            # Whole passes over the rows, so that chance does not weigh some above others.
-            passes = -(-max(0, self._pool_size - len(self._waiting)) // len(self._rows))
-            rows = np.concatenate(
-                [self._waiting, *(self._rng.permutation(self._rows) for _ in range(passes))]
-            )
-            self._pool = self._examples.make(rows[: self._pool_size], self._rng)
-            self._waiting = rows[self._pool_size :]
-        self._order = self._rng.permutation(len(self._pool))
+    The shapes depend on the batch's size and width alone.
+    """
+    most = int(np.clip(_POOL_CELLS // (size * examples.width), 1, _RUN_STEPS))
+    per_row = TUNING.examples_per_row * (2 if examples.inputs.is_random else 1)
+    count = size * min(most, steps, -(-per_row * len(rows) // size))
+    # A pool that holds every row many times over is as good as a new one, unless it was drawn.
+    uses = 1 if examples.inputs.is_random else max(1, count // len(rows)) ** 2
+    waiting = rows[:0]
+    while steps:
+        # Whole passes over the rows, so that chance does not weigh some above others.
+        passes = -(-max(0, count - len(waiting)) // len(rows))
+        waiting = np.concatenate([waiting, *(rng.permutation(rows) for _ in range(passes))])
+        pool = np.zeros((most * size, examples.width), dtype=np.float32)
+        examples.make(waiting[:count], rng, pool[:count])
+        on_device, waiting = jax.device_put(pool), waiting[count:]
+        for _ in range(uses):
+            if now := min(count // size, steps):
+                order, steps = np.zeros((most, size), dtype=np.int32), steps - now
+                order[:now] = rng.permutation(count)[: now * size].reshape(now, size)
+                yield now, (on_device, order)

@@ -1,14 +1,13 @@
 """From training rows to a network that predicts under masks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, runs
 from leftout.data.encoding import Encoded, Role
 from leftout.errors import TrainingError
 from leftout.learners.network.examples import Examples
@@ -16,12 +15,12 @@ from leftout.learners.network.inputs import Inputs
 from leftout.learners.network.plain import train_plain
 from leftout.learners.network.settings import TUNING, Settings
 from leftout.learners.network.training import Candidate, Trainer, losses, predictions
-from leftout.learners.network.tuning import tune
-from leftout.learners.protocol import Fitted, Member, Report, Training
+from leftout.learners.network.tuning import Tuner
+from leftout.learners.protocol import Draft, Fitted, Lesson, Report, Training
 from leftout.learners.settings import SETTINGS
 from leftout.regression.dictionary import Dictionary
 
-_CHUNK_CELLS = 2**18
+_CHUNK_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -39,14 +38,17 @@ class Network(Fitted):
         hidden, which = np.unique(masks[:, self.inputs.owner], axis=0, return_inverse=True)
         draws, width = self.inputs.fixed_draws(), 2 * len(self.kept)
         means = np.zeros((len(hidden), len(rows), self.members[0].architecture.n_outputs), "f4")
-        size = 1024 * max(1, _CHUNK_CELLS // (1024 * width))
-        for part in (slice(start, start + size) for start in range(0, len(rows), size)):
-            report(0)
+        for part in runs(len(rows), _CHUNK_CELLS // (width * len(draws))):
             values = self.inputs.clip(rows.values[part][:, self.kept])
-            entering = np.empty((len(values), width), dtype=np.float32)
-            for (mean, mask), draw in product(zip(means, hidden, strict=True), draws):
-                self.inputs(values, mask, draw, entering)
-                mean[part] += np.tensordot(self.shares, predictions(self.members, entering), 1)
+            for some in runs(len(hidden), _CHUNK_CELLS // (width * len(draws) * len(values))):
+                report(0)
+                shape = len(hidden[some]), len(draws), len(values)
+                entering = np.empty((*shape, width), dtype=np.float32)
+                for mask, draw in np.ndindex(shape[:2]):
+                    self.inputs(values, hidden[some][mask], draws[draw], entering[mask, draw])
+                each = predictions(self.members, entering.reshape(-1, width))
+                blend = sum(share * one for share, one in zip(self.shares, each, strict=True))
+                means[some, part] = np.reshape(blend, (*shape, -1)).sum(axis=1)
         return self.centre + self.scale / len(draws) * means[which]
 
     def chosen(self) -> list[dict[str, Any]]:
@@ -58,30 +60,55 @@ class Network(Fitted):
         ]
 
 
-def fit_tuned(
-    settings: Settings,
-    training: Training,
-    tuning: Booleans,
-    earlier: Sequence[Member],
-    rng: np.random.Generator,
-    report: Report,
-) -> Member:
+@dataclass(frozen=True)
+class _NetworkDraft(Draft):
+    settings: Settings
+    kept: Integers
+    inputs: Inputs
+    candidates: list[Candidate]
+    shares: Floats
+
+    name, is_slow = "network", True
+
+    def improved(self, lesson: Lesson, rivals: Sequence[Floats], report: Report) -> Draft:
+        tuner = Tuner(self._trainer(lesson, report), lesson.tuning)
+        if not (longer := tuner.longer(self.candidates, rivals)):
+            return self
+        shares, rehearsal = tuner.blend(self.candidates + longer)
+        return replace(
+            self, rehearsal=rehearsal, candidates=self.candidates + longer, shares=shares
+        )
+
+    def finished(self, lesson: Lesson, report: Report) -> Fitted:
+        trainer = self._trainer(lesson, report)
+        used = [one for one, share in zip(self.candidates, self.shares, strict=True) if share]
+        members = Tuner(trainer, lesson.tuning).finish(used)
+        return _checked(trainer, members, self.shares[self.shares > 0])
+
+    def _trainer(self, lesson: Lesson, report: Report) -> Trainer:
+        return _trainer(self.settings, lesson.training, self.kept, self.inputs, lesson.rng, report)
+
+
+def draft_network(settings: Settings, lesson: Lesson, report: Report) -> Draft:
+    training, tuning, rng = lesson
     kept = _usable(training.inputs, settings)
     if len(kept) > (room := TUNING.room(training.table_rows)):
         sample = training.take(SETTINGS.regression_rows(np.flatnonzero(~tuning), len(kept), rng))
         kept = kept[Dictionary(sample.inputs.only(kept).completed).screen(sample.responses(), room)]
-    trainer = _trainer(settings, training, kept, rng, report)
-    members, shares, rehearsal = tune(trainer, tuning, [one.rehearsal for one in earlier])
-    return Member("network", _checked(trainer, members, shares), rehearsal)
+    inputs = _inputs(settings, training, kept, rng)
+    tuner = Tuner(_trainer(settings, training, kept, inputs, rng, report), tuning)
+    candidates = tuner.first()
+    shares, rehearsal = tuner.blend(candidates)
+    return _NetworkDraft(rehearsal, settings, kept, inputs, candidates, shares)
 
 
 def fit_plain(settings: Settings, training: Training, seed: int, report: Report) -> Network:
     rng = np.random.default_rng(seed)
     parts = training.folds(TUNING.plain_folds, rng)
-    # Nothing uses this draw. It keeps each seed's result that of release 0.1.
-    rng.permutation(np.count_nonzero(parts))
     training, centre, scale = training.standardised()
-    trainer = _trainer(settings, training, _usable(training.inputs, settings), rng, report)
+    kept = _usable(training.inputs, settings)
+    inputs = _inputs(settings, training, kept, rng)
+    trainer = _trainer(settings, training, kept, inputs, rng, report)
     return _checked(trainer, [train_plain(trainer, parts)], np.ones(1), centre, scale)
 
 
@@ -92,11 +119,21 @@ def _usable(inputs: Encoded, settings: Settings) -> Integers:
     )
 
 
-def _trainer(
-    settings: Settings, training: Training, kept: Integers, rng: np.random.Generator, report: Report
-) -> Trainer:
+def _inputs(
+    settings: Settings, training: Training, kept: Integers, rng: np.random.Generator
+) -> Inputs:
     sample = training.take(SETTINGS.regression_rows(np.arange(len(training)), len(kept), rng))
-    inputs = Inputs.fit(sample.inputs.only(kept), sample.design.relative_weights, settings.fill)
+    return Inputs.fit(sample.inputs.only(kept), sample.design.relative_weights, settings.fill)
+
+
+def _trainer(
+    settings: Settings,
+    training: Training,
+    kept: Integers,
+    inputs: Inputs,
+    rng: np.random.Generator,
+    report: Report,
+) -> Trainer:
     # In sorted order, the mask that hides nothing comes first.
     hidden = training.expected[:, inputs.owner]
     hidden = np.unique(np.vstack([np.zeros(len(kept), bool), hidden]), axis=0)
@@ -110,12 +147,10 @@ def _trainer(
 
 
 def _checked(trainer: Trainer, members: list[Candidate], shares: Floats, *units: float) -> Network:
-    rows = trainer.rng.permutation(len(trainer.training))[:2048]
+    rows = trainer.rng.permutation(len(trainer.training))[:512]
     examples = trainer.examples.make(rows, trainer.rng)
     # A few heavy rows or outliers can make even a constant's loss large.
     constant = max(1, np.average(np.square(examples[:, -2]), weights=examples[:, -1]))
-    for member in members:
-        member.weights = jax.device_get(member.weights)
     leaves = jax.tree.leaves([member.weights for member in members])
     finite = all(np.isfinite(leaf).all() for leaf in leaves)
     if not finite or losses(members, examples).max() > TUNING.diverged * constant:

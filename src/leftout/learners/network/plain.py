@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 
 from leftout.arrays import Floats, Integers
-from leftout.learners.network.examples import Stream
 from leftout.learners.network.model import Architecture, Penalty
 from leftout.learners.network.settings import TUNING
 from leftout.learners.network.training import Candidate, Trainer, losses
@@ -40,11 +39,12 @@ def _trained(
             trainer.start(architecture, 1.0),
             Penalty(ridge=ridge, output_ridge=ridge, mask_ridge=ridge),
             trainer.settings.learning_rate or TUNING.plain_learning_rate,
+            steps,
             notes={"penalty": ridge, "steps": steps},
         )
         for architecture, ridge in options
     ]
-    trainer.train(candidates, Stream(trainer.examples, rows, trainer.rng), steps, work)
+    trainer.train(candidates, rows, work)
     return candidates
 
 

@@ -21,6 +21,8 @@ class Recipe:
     frequency: float
     """How wiggly the first layer is at the start."""
     early_penalty: float
+    first_steps: int
+    """Most tables hold nothing that the other members miss, and need no more than these."""
 
 
 _SMOOTH = Penalty(
@@ -48,12 +50,16 @@ class Tuning:
     """The network's tuned numbers."""
 
     recipes: tuple[Recipe, ...] = (
-        Recipe("smooth", _SMOOTH, frequency=0.7, early_penalty=0.2),
-        Recipe("wiggly", _WIGGLY, frequency=1.5, early_penalty=0.03),
+        Recipe("smooth", _SMOOTH, frequency=0.7, early_penalty=0.2, first_steps=400),
+        Recipe("wiggly", _WIGGLY, frequency=1.5, early_penalty=0.03, first_steps=800),
     )
     full_share: float = 0.4
     """Every importance needs the full mean, and only one needs each reduced mean."""
     random_share: float = 0.3
+    examples_per_row: int = 12
+    """In a pool. More cost time to make, and show the network nothing new."""
+    promising: float = 1.0
+    """The z by which the first networks must beat those members to get all the steps."""
     lengthening: float = 2.5
     larger_layers: tuple[int, ...] = (64, 48, 32)
     """Where hidden layers beat the other members, longer and larger ones do better still."""
@@ -66,12 +72,14 @@ class Tuning:
     """Of a random fill, averaged in a prediction."""
     diverged: float = 25.0
     """A loss this many times that of a constant is no poor fit but a failed one."""
+    top_rate: float = 0.06
+    """Adam's step size. Large steps find structure sooner, and the penalty makes them safe."""
     plain_folds: int = 3
     plain_learning_rate: float = 0.01
 
     def rate(self, steps: int) -> float:
         """Long runs end better with smaller steps."""
-        return 0.035 * min(1, (3000 / steps) ** 0.35)
+        return self.top_rate * min(1, (750 / steps) ** 0.38)
 
     def room(self, n_rows: int) -> int:
         """The inputs that a network can learn from. A wider table is screened."""

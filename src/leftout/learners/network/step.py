@@ -4,18 +4,14 @@ Their shapes depend on the architecture and the batch size alone. Rows, folds, m
 and the length of training are all data, and so never cause another compilation.
 """
 
-import threading
-from collections.abc import Callable
-from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jax import Array
 
-from leftout.arrays import Floats
+from leftout.arrays import Floats, Integers
 from leftout.learners.network.model import (
     Architecture,
     Penalty,
@@ -25,16 +21,18 @@ from leftout.learners.network.model import (
     penalty_of,
     row_losses,
 )
+from leftout.learners.network.programs import call
 
-_ADAM = optax.scale_by_adam(b2=0.99)
+_DECAYS = 0.9, 0.99
 _WARM_UP_STEPS = 50
 _PREDICTION_ROWS = 1024
-_COMPILING, _LOOKING_UP = threading.Lock(), threading.Lock()
 
 
 class State(NamedTuple):
     weights: Weights
-    moments: Any
+    gradients: Weights
+    squares: Weights
+    """Adam's running means."""
 
 
 class Schedule(NamedTuple):
@@ -51,10 +49,13 @@ class Schedule(NamedTuple):
 
 def initial_state(weights: Weights) -> State:
     zeros = jax.tree.map(np.zeros_like, weights)
-    return State(weights, optax.ScaleByAdamState(np.zeros((), np.int32), zeros, zeros))
+    return State(weights, zeros, zeros)
 
 
-def _run_steps(architecture: Architecture, state: State, settings: Array, block: Array) -> State:
+def _run_steps(
+    architecture: Architecture, state: State, settings: Array, batches: tuple[Array, Array]
+) -> State:
+    pool, order = batches
     penalty = Penalty(*settings[: len(Penalty._fields)])
     schedule = Schedule(*settings[len(Penalty._fields) :])
     outputs = architecture.n_outputs
@@ -68,11 +69,18 @@ def _run_steps(architecture: Architecture, state: State, settings: Array, block:
         done = schedule.first_step + position.astype(np.float32)
         progress = done / schedule.total_steps
         strength = schedule.penalty_scale * jnp.clip(5 * progress - 0.75, schedule.early_penalty, 1)
-        gradient = jax.grad(objective)(state.weights, block[position], strength)
-        direction, moments = _ADAM.update(gradient, state.moments)
+        batch = pool.at[order[position]].get(mode="promise_in_bounds")
+        gradient, (fast, slow) = jax.grad(objective)(state.weights, batch, strength), _DECAYS
+        means = jax.tree.map(lambda m, g: fast * m + (1 - fast) * g, state.gradients, gradient)
+        squares = jax.tree.map(lambda s, g: slow * s + (1 - slow) * g * g, state.squares, gradient)
         rate = schedule.learning_rate * jnp.minimum(1, 1.5 * (1 - progress))
-        rate *= jnp.minimum(1, (done + 1) / _WARM_UP_STEPS)
-        return State(jax.tree.map(lambda w, d: w - rate * d, state.weights, direction), moments)
+        rate *= jnp.minimum(1, (done + 1) / _WARM_UP_STEPS) / (1 - fast ** (done + 1))
+        scale = 1 / (1 - slow ** (done + 1))
+        weights = jax.tree.map(
+            lambda w, m, s: w - rate * m / (jnp.sqrt(scale * s) + 1e-8),
+            *(state.weights, means, squares),
+        )
+        return State(weights, means, squares)
 
     return jax.lax.fori_loop(0, jnp.int32(schedule.n_steps), step, state)
 
@@ -81,46 +89,24 @@ def _predict(architecture: Architecture, weights: Weights, rows: Array) -> Array
     return mean_of(architecture.link, linear_output(architecture, weights, rows))
 
 
-class _Program:
-    """A jitted function whose first call runs alone, so that threads do not each compile it."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = jax.jit(function)
-        self._ready = False
-
-    def __call__(self, *arguments: Any) -> Any:
-        if self._ready:
-            return self._function(*arguments)
-        with _COMPILING:
-            result = self._function(*arguments)
-            self._ready = True
-        return result
-
-
-@lru_cache(maxsize=64)
-def _cached_program(function: Any, architecture: Architecture) -> _Program:
-    return _Program(partial(function, architecture))
-
-
-def _program(function: Any, architecture: Architecture) -> _Program:
-    with _LOOKING_UP:
-        return _cached_program(function, architecture)
-
-
 def run(
-    architecture: Architecture, state: State, penalty: Penalty, schedule: Schedule, block: Array
+    architecture: Architecture,
+    state: State,
+    penalty: Penalty,
+    schedule: Schedule,
+    batches: tuple[Array, Integers],
 ) -> State:
-    """`block` is steps by examples by (input, target, weight)."""
+    """`batches` is a pool of examples (input, target, weight), and each step's places in it."""
     settings = np.array([*penalty, *schedule], dtype=np.float32)
-    return jax.block_until_ready(_program(_run_steps, architecture)(state, settings, block))
+    return call(_run_steps, architecture, state, settings, batches)
 
 
 def predict(networks: list[tuple[Architecture, Weights]], rows: Floats) -> Floats:
     """Each network's conditional mean: networks by rows by outputs."""
     chunks, means = _chunks(rows), []
     for architecture, weights in networks:
-        program = _program(_predict, architecture)
-        parts = [program(weights, chunk) for chunk in chunks]
+        weights = jax.device_put(weights) if len(chunks) > 4 else weights
+        parts = [call(_predict, architecture, weights, chunk) for chunk in chunks]
         means.append(np.concatenate(parts)[: len(rows)])
     return np.array(means)
 

@@ -8,15 +8,13 @@ import jax
 import numpy as np
 from scipy import special
 
-from leftout.arrays import Floats
+from leftout.arrays import Floats, Integers
 from leftout.learners.network import step
-from leftout.learners.network.examples import Examples, Stream
+from leftout.learners.network.examples import Examples, batches
 from leftout.learners.network.model import Architecture, Penalty, Weights, initial_weights
 from leftout.learners.network.settings import Settings
 from leftout.learners.protocol import Report, Training
 
-_BLOCK_STEPS = 250
-_BLOCK_CELLS = 2**22
 _LINKS = {"continuous": "identity", "binary": "logit", "multiclass": "softmax"}
 
 
@@ -28,6 +26,7 @@ class Candidate:
     weights: Weights
     penalty: Penalty
     learning_rate: float
+    steps: int
     early_penalty: float = 1.0
     penalty_scale: float = 1.0
     notes: dict[str, Any] = field(default_factory=dict)
@@ -67,26 +66,30 @@ class Trainer:
     def train(
         self,
         candidates: Sequence[Candidate],
-        stream: Stream,
-        steps: int,
+        rows: Integers,
         work: float,
-        before_block: Callable[[int], None] = lambda count: None,
+        before_run: Callable[[Sequence[Candidate]], None] = lambda active: None,
     ) -> None:
         """Train the candidates side by side on the same examples."""
-        shape = self.settings.batch_for(self.training.table_rows), self.examples.width
-        block_steps = int(np.clip(_BLOCK_CELLS // np.prod(shape), 1, _BLOCK_STEPS))
+        size, done = self.settings.batch_for(self.training.table_rows), 0
         states = [step.initial_state(one.weights) for one in candidates]
-        for done in range(0, steps, block_steps):
-            count = min(block_steps, steps - done)
+        steps = max(one.steps for one in candidates)
+        for count, run in batches(self.examples, rows, steps, size, self.rng):
+            # The device has been working while the host made these batches.
+            jax.block_until_ready(states)
             self.report(count / steps * work)
-            before_block(count)
-            block = jax.device_put(stream.take(block_steps * shape[0]).reshape(-1, *shape))
-            for at, one in enumerate(candidates):
+            active = {at: one for at, one in enumerate(candidates) if one.steps > done}
+            before_run(list(active.values()))
+            for at, one in active.items():
+                run_length = done, min(count, one.steps - done), one.steps
                 schedule = step.Schedule(
-                    done, count, steps, one.learning_rate, one.penalty_scale, one.early_penalty
+                    *run_length, one.learning_rate, one.penalty_scale, one.early_penalty
                 )
-                states[at] = step.run(one.architecture, states[at], one.penalty, schedule, block)
+                states[at] = step.run(one.architecture, states[at], one.penalty, schedule, run)
                 one.weights = states[at].weights
+            done += count
+        for one in candidates:
+            one.weights = jax.device_get(one.weights)
 
 
 def predictions(candidates: Sequence[Candidate], rows: Floats) -> Floats:

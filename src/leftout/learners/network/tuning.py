@@ -6,12 +6,12 @@ the hidden layers before they have found anything.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
-from leftout.learners.network.examples import Stream
 from leftout.learners.network.model import Architecture
 from leftout.learners.network.settings import TUNING, Recipe
 from leftout.learners.network.training import Candidate, Trainer, errors, losses
@@ -19,82 +19,119 @@ from leftout.learners.settings import SETTINGS
 from leftout.learners.stack import best_shares
 
 _EXAMPLES_FOR_NOISE = 4096
-_MOST_STEPS_BETWEEN_CHECKS = 250
 
 
-def tune(
-    trainer: Trainer, tuning: Booleans, rivals: Sequence[Floats]
-) -> tuple[list[Candidate], Floats, Floats]:
-    """Networks, their shares, and their rehearsal. `rivals` holds other models' rehearsals."""
-    settings, n_rows, rng = trainer.settings, trainer.training.table_rows, trainer.rng
-    held_out, kept = np.flatnonzero(tuning), np.flatnonzero(~tuning)
-    design, targets = trainer.training.design.take(tuning), trainer.training.targets[tuning]
-    validation = replace(trainer.examples, full_share=1).make(held_out, rng)
-    # Rows that share much with their cluster count for less, or a network learns the clusters.
-    whole, centred = (
-        trainer.training.design,
-        trainer.training.targets - trainer.training.design.mean(trainer.training.targets),
-    )
-    counted = whole.mean(centred**2).sum() / (whole.variance_of_mean(centred).sum() + 1e-30)
-    independent_rows = np.clip(counted, whole.effective_units, whole.effective_rows)
+class Tuner:
+    """Trains on some rows, and judges on the others."""
 
-    def trained(options: list[tuple[Recipe, Architecture]], work: float) -> list[Candidate]:
-        candidates = [_candidate(trainer, *option, steps) for option in options]
-        # Overfitting needs another pass over the rows, which on a long table is many blocks.
-        between = min(len(kept) // settings.batch_for(n_rows), _MOST_STEPS_BETWEEN_CHECKS)
-        unchecked = between
+    def __init__(self, trainer: Trainer, tuning: Booleans) -> None:
+        self._trainer, self._n_rows = trainer, trainer.training.table_rows
+        self._held_out, self._kept = np.flatnonzero(tuning), np.flatnonzero(~tuning)
+        self._design = trainer.training.design.take(tuning)
+        self._steps = trainer.settings.steps_for(self._n_rows)
 
-        def scale_penalties(count: int) -> None:
-            nonlocal unchecked
-            if unchecked >= between:
-                # The noise is measured on held-out rows: overfitting then raises the penalty.
-                unchecked, scales = 0, np.ones(len(candidates))
-                if trainer.loss == "squared":
-                    scales = np.minimum(losses(candidates, validation[:_EXAMPLES_FOR_NOISE]), 2)
-                for candidate, scale in zip(candidates, scales, strict=True):
-                    candidate.penalty_scale = scale / independent_rows
-            unchecked += count
+    def first(self) -> list[Candidate]:
+        settings = self._trainer.settings
+        shapes = product(settings.layers_for(self._n_rows), settings.activations or ("sine",))
+        architectures = [self._trainer.architecture(*shape) for shape in shapes]
+        options = list(product(TUNING.recipes * settings.restarts, architectures))
+        return self._trained(self._trainer, options, settings.steps)
 
-        trainer.train(candidates, Stream(examples, kept, rng), steps, work, scale_penalties)
+    def longer(self, newest: list[Candidate], rivals: Sequence[Floats]) -> list[Candidate]:
+        """Networks that are trained for longer, as long as the newest beat everything before."""
+        trainer, n_rows, added = self._trainer, self._n_rows, []
+        beaten = np.array(rivals) - trainer.training.targets[self._held_out]
+        for stage in range(0 if trainer.settings.steps else 3 if 3000 <= n_rows < 50_000 else 2):
+            own = errors(newest, self._validation)
+            lead = self._design.z(self._lowest(beaten) - self._lowest(own))
+            if lead < (SETTINGS.clearly if stage else TUNING.promising):
+                break
+            options = [(_recipe_of(one), one.architecture) for one in newest]
+            if stage:
+                best = newest[int(losses(newest, self._validation).argmin())]
+                beaten, larger = np.vstack([beaten, own]), best.architecture
+                if not trainer.settings.hidden_layers and n_rows >= 3000:
+                    larger = larger._replace(hidden_layers=TUNING.larger_layers)
+                options = [(_recipe_of(best), best.architecture), (_recipe_of(best), larger)]
+                trainer = self._with_lighter_masks(best)
+            newest = self._trained(trainer, options, int(self._steps * TUNING.lengthening**stage))
+            added += newest
+        return added
+
+    def blend(self, candidates: list[Candidate]) -> tuple[Floats, Floats]:
+        """Each network's share, and their joint prediction of the held-out rows."""
+        each = errors(candidates, self._validation)
+        shares = best_shares(each, self._design)
+        return shares, self._trainer.training.targets[self._held_out] + np.tensordot(
+            shares, each, 1
+        )
+
+    def finish(self, candidates: list[Candidate]) -> list[Candidate]:
+        """A little more training, with the held-out rows back in."""
+        longest = max(candidates, key=lambda one: one.steps)
+        members = [
+            replace(
+                one,
+                learning_rate=one.learning_rate * TUNING.finishing,
+                early_penalty=1.0,
+                steps=max(1, int(min(longest.steps, self._steps) * TUNING.finishing)),
+            )
+            for one in candidates
+        ]
+        trainer = (
+            self._with_lighter_masks(longest) if longest.steps > self._steps else self._trainer
+        )
+        trainer.train(members, np.arange(len(trainer.training)), 1)
+        return members
+
+    def _trained(
+        self, trainer: Trainer, options: list[tuple[Recipe, Architecture]], steps: int | None
+    ) -> list[Candidate]:
+        candidates = [
+            _candidate(trainer, recipe, shape, steps or recipe.first_steps)
+            for recipe, shape in options
+        ]
+
+        def scale_penalties(active: Sequence[Candidate]) -> None:
+            # The noise is measured on held-out rows: overfitting then raises the penalty.
+            scales = np.ones(len(active))
+            if trainer.loss == "squared":
+                scales = np.minimum(losses(active, self._validation[:_EXAMPLES_FOR_NOISE]), 2)
+            for candidate, scale in zip(active, scales, strict=True):
+                candidate.penalty_scale = scale / self._independent_rows
+
+        trainer.train(candidates, self._kept, 1, scale_penalties)
         return candidates
 
-    def lowest(each: Floats) -> Floats:
-        return min(np.square(each).sum(axis=2), key=design.mean)
+    def _with_lighter_masks(self, best: Candidate) -> Trainer:
+        """Masked examples are noisier, and a penalty set by the full task lets them overfit."""
+        trainer = self._trainer
+        if trainer.loss != "squared":
+            return trainer
+        masked = replace(trainer.examples, full_share=0).make(self._held_out, trainer.rng)
+        weight = losses([best], self._validation)[0] / (losses([best], masked)[0] + 1e-9)
+        lightened = np.clip(weight, TUNING.lightest_mask, 1)
+        return replace(trainer, examples=replace(trainer.examples, masked_weight=lightened))
 
-    steps, examples = settings.steps_for(n_rows), trainer.examples
-    shapes = product(settings.layers_for(n_rows), settings.activations or ("sine",))
-    architectures = [trainer.architecture(*shape) for shape in shapes]
-    candidates = newest = trained(
-        list(product(TUNING.recipes * settings.restarts, architectures)), 0.6
-    )
-    beaten = np.array(rivals) - targets
-    for _ in range(0 if settings.steps else 2 if 3000 <= n_rows < 50_000 else 1):
-        own = errors(newest, validation)
-        if design.z(lowest(beaten) - lowest(own)) < SETTINGS.clearly:
-            break
-        best, beaten = newest[int(losses(newest, validation).argmin())], np.vstack([beaten, own])
-        (recipe,) = (one for one in TUNING.recipes if one.name == best.notes["recipe"])
-        larger = best.architecture
-        if not settings.hidden_layers and n_rows >= 3000:
-            larger = larger._replace(hidden_layers=TUNING.larger_layers)
-        if trainer.loss == "squared":
-            # Masked examples are noisier, and a penalty set by the full task lets them overfit.
-            masked = replace(trainer.examples, full_share=0).make(held_out, rng)
-            weight = losses([best], validation)[0] / (losses([best], masked)[0] + 1e-9)
-            examples = replace(examples, masked_weight=np.clip(weight, TUNING.lightest_mask, 1))
-        steps = 250 * round(steps * TUNING.lengthening / 250)
-        newest = trained([(recipe, best.architecture), (recipe, larger)], 0.15)
-        candidates = candidates + newest
+    def _lowest(self, each: Floats) -> Floats:
+        return min(np.square(each).sum(axis=2), key=self._design.mean)
 
-    each = errors(candidates, validation)
-    shares = best_shares(each, design)
-    members = [one for one, share in zip(candidates, shares, strict=True) if share]
-    for member in members:
-        member.learning_rate *= TUNING.finishing
-        member.early_penalty = 1.0
-    stream = Stream(examples, np.arange(len(tuning)), rng)
-    trainer.train(members, stream, max(1, int(settings.steps_for(n_rows) * TUNING.finishing)), 0.1)
-    return members, shares[shares > 0], targets + np.tensordot(shares, each, 1)
+    @cached_property
+    def _validation(self) -> Floats:
+        return replace(self._trainer.examples, full_share=1).make(self._held_out, self._trainer.rng)
+
+    @cached_property
+    def _independent_rows(self) -> float:
+        """Rows that share much with their cluster count for less, or a network learns clusters."""
+        design, targets = self._trainer.training.design, self._trainer.training.targets
+        centred = targets - design.mean(targets)
+        counted = design.mean(centred**2).sum() / (design.variance_of_mean(centred).sum() + 1e-30)
+        return float(np.clip(counted, design.effective_units, design.effective_rows))
+
+
+def _recipe_of(candidate: Candidate) -> Recipe:
+    (recipe,) = (one for one in TUNING.recipes if one.name == candidate.notes["recipe"])
+    return recipe
 
 
 def _candidate(trainer: Trainer, recipe: Recipe, shape: Architecture, steps: int) -> Candidate:
@@ -105,6 +142,7 @@ def _candidate(trainer: Trainer, recipe: Recipe, shape: Architecture, steps: int
         trainer.start(shape, recipe.frequency),
         recipe.penalty._replace(input_sparsity=recipe.penalty.input_sparsity * strictness),
         trainer.settings.learning_rate or TUNING.rate(steps),
+        steps,
         recipe.early_penalty,
         notes={"recipe": recipe.name, "steps": steps},
     )
