@@ -27,7 +27,7 @@ from leftout.inference.assessment import assess, gather
 from leftout.inference.held_out import HeldOut
 from leftout.learners.augmented import StackedNetwork
 from leftout.learners.crossfit import MOST_PROBE_ROWS, CrossFit
-from leftout.learners.protocol import Learner
+from leftout.learners.protocol import Learner, no_report
 from leftout.learners.workers import Workers
 from leftout.results.result import Result
 
@@ -155,11 +155,12 @@ class Fit:
         question, subgroups = question_about(sample, kind, measure, self._seed), sample.subgroups
         self._require_room(sample, question)
         overall, *local = self._predict(question.masks, _splits(sample))
+        threads = Workers(self._n_jobs, no_report).here
 
         def held_out(by: Subgroups | None, predictions: Predictions, inside: Any) -> HeldOut:
             table = self._of(by).table
             population = Population(table.targets, table.design.within(inside))
-            return HeldOut(question, population, predictions, table.inputs)
+            return HeldOut(question, population, predictions, table.inputs, threads)
 
         labels = subgroups.labels if subgroups else ()
         inside = [subgroups.codes == code for code in range(len(labels))] if subgroups else []

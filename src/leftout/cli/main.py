@@ -1,5 +1,6 @@
 """The entry point: run a command, and turn each way of ending into an exit status."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,12 +17,15 @@ _FAILED, _BAD_INPUT, _BROKEN_PIPE = 1, 2, 141
 
 def main() -> NoReturn:
     terminal.escape_unencodable()
+    # Imports make a million objects that stay, and the collector would keep going through them.
+    gc.set_threshold(200_000, 20, 100)
     with interrupts.exit_at_once():
         try:
             status = execute(sys.argv[1:])
         except BrokenPipeError:
             # As after `| head`. A normal exit would flush the closed pipe, and complain.
             os._exit(_BROKEN_PIPE)
+    gc.freeze()
     sys.exit(status)
 
 

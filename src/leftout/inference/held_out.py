@@ -1,7 +1,9 @@
 """The held-out predictions of one population, as estimates, tests and allowances all see them."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -25,6 +27,8 @@ class HeldOut:
     predictions: Predictions
     inputs: Encoded | None = None
     """None where the predictions were made elsewhere."""
+    map: Callable[..., Iterable[Any]] = map
+    """Like the built-in one, and perhaps on several threads."""
 
     @property
     def is_cross_fitted(self) -> bool:

@@ -7,8 +7,9 @@ Directions and residuals are first cleared of what the remaining columns explain
 smaller model would otherwise look like a real effect.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import linalg
@@ -47,13 +48,16 @@ def zero_tests(held_out: HeldOut, roughness: Floats) -> Floats:
     assert pairs is not None
     cases = [_case(held_out, *pair) for pair in pairs]
     used = np.any([case.clearing for case in cases], axis=0)
-    inside, totals = design.take(held_out.inside), [_Totals() for _ in cases]
-    # Clearing needs far fewer rows than a long table has, so it is done block by block.
-    for block in inside.blocks(max(_BLOCK_CELLS // (1 + used.sum()), 40 * int(used.sum()))):
+    inside = design.take(held_out.inside)
+
+    def sums_in(block: Integers) -> list[dict[str, Floats]]:
         own, share = inside.take(block), inside.weights[block].sum()
         each = _cleared(held_out, held_out.inside[block], own, cases, used)
-        for total, cleared in zip(totals, each, strict=True):
-            total.add(own, share, *cleared)
+        return [_sums(own, share, *cleared) for cleared in each]
+
+    # Clearing needs far fewer rows than a long table has, so it is done block by block.
+    blocks = inside.blocks(max(_BLOCK_CELLS // (1 + used.sum()), 40 * int(used.sum())))
+    totals = map(_Totals, zip(*held_out.map(sums_in, blocks), strict=True))
     return np.transpose(
         [
             (*one.fixed(inside), *one.learned(rough))
@@ -117,16 +121,18 @@ def _cleared(
     features *= root
     gram = (features.T @ features).astype(float) + ridge * np.eye(features.shape[1])
 
+    larger_of = lru_cache(1)(lambda mask: held_out.mean(mask, rows))
+
     def sides_of(case: _Case) -> Floats:
         reduced = held_out.mean(case.smaller, rows)
-        learned = held_out.mean(case.larger, rows) - reduced
+        learned = larger_of(case.larger) - reduced
         learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
         sides = [values[:, case.inputs] @ case.rotation, learned, targets - reduced]
         return np.vstack([one.T for one in sides], dtype=kind) * root.T
 
     # Many cases in one product read the features once.
     widest = max(case.rotation.shape[1] for case in cases) + 2 * targets.shape[1]
-    for some in runs(len(cases), _BLOCK_CELLS // (4 * len(rows) * widest)):
+    for some in runs(len(cases), _BLOCK_CELLS // (8 * len(rows) * widest)):
         each = list(map(sides_of, cases[some]))
         sides, ends = np.vstack(each), np.cumsum([len(one) for one in each])[:-1]
         slopes, spent = sides @ features, []
@@ -147,36 +153,35 @@ def _cleared(
             yield parts[0], parts[1], parts[2], max(1 - units / len(sizes), 1e-3)
 
 
+def _sums(
+    design: SamplingDesign,
+    share: float,
+    fixed: Floats,
+    learned: Floats,
+    residuals: Floats,
+    left: float,
+) -> dict[str, Floats]:
+    along = share * design.shares(np.einsum("ij,ij->i", learned, residuals))
+    # Probabilities sum to one, so one class says nothing new; and many would say too little.
+    residuals = residuals[:, : max(1, min(residuals.shape[1] - 1, 10))]
+    products = (fixed[:, :, None] * residuals[:, None, :]).reshape(len(fixed), -1)
+    pulls, weights = share * design.shares(products), share * design.weights
+    noise, weighted = np.dot(residuals.T * design.weights, residuals), fixed.T * weights
+    return {
+        "score": pulls.sum(axis=0),
+        "sandwich": np.dot(pulls.T, pulls) / left,
+        "modelled": np.kron(np.dot(weighted * weights, fixed), noise) / left,
+        "spread": np.dot(weighted, fixed),
+        "along": np.array([along.sum(), along @ along / left, len(along)]),
+        "length": weights @ np.einsum("ij,ij->i", learned, learned),
+    }
+
+
 class _Totals:
     """The sums over blocks of rows from which one term's statistics follow."""
 
-    def __init__(self) -> None:
-        self._sums: dict[str, Floats] = {}
-
-    def add(
-        self,
-        design: SamplingDesign,
-        share: float,
-        fixed: Floats,
-        learned: Floats,
-        residuals: Floats,
-        left: float,
-    ) -> None:
-        along = share * design.shares((learned * residuals).sum(axis=1))
-        # Probabilities sum to one, so one class says nothing new; and many would say too little.
-        residuals = residuals[:, : max(1, min(residuals.shape[1] - 1, 10))]
-        products = (fixed[:, :, None] * residuals[:, None, :]).reshape(len(fixed), -1)
-        pulls, weights = share * design.shares(products), share * design.weights
-        noise = residuals.T * design.weights @ residuals
-        new = {
-            "score": pulls.sum(axis=0),
-            "sandwich": pulls.T @ pulls / left,
-            "modelled": np.kron(fixed.T * weights**2 @ fixed, noise) / left,
-            "spread": fixed.T * weights @ fixed,
-            "along": np.array([along.sum(), along @ along / left, len(along)]),
-            "length": weights @ np.square(learned).sum(axis=1),
-        }
-        self._sums = {name: value + self._sums.get(name, 0) for name, value in new.items()}
+    def __init__(self, blocks: Sequence[dict[str, Floats]]) -> None:
+        self._sums = {name: np.sum([one[name] for one in blocks], axis=0) for name in blocks[0]}
 
     def fixed(self, design: SamplingDesign) -> tuple[float, float, float]:
         sums = self._sums

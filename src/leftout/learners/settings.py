@@ -48,9 +48,13 @@ class StackSettings:
     """Larger and faster, since the full prediction is free of noise."""
     leaf_rows: int = 10
     most_trees: int = 600
+    more_trees: float = 1.2
+    """With the tuning rows back in, this many times the trees do best."""
     rows_for_bins: int = 10_000
-    most_tree_rows: int = 60_000
-    """Past this many, trees would cost more than the network."""
+    most_draft_rows: int = 30_000
+    """Enough to show whether trees or a network have anything to add."""
+    most_tree_rows: int = 150_000
+    """Past this many, trees this small gain little."""
 
     price_of_reweighting: float = 6.0
     """A needless slope costs a share of the importance, and a large one with few clusters."""
@@ -63,6 +67,10 @@ class StackSettings:
     """A reduced mean this close to the full one, in noise per row, cannot move an estimate."""
     material: float = 25.0
     """From this distance, in the same units, a ridge and trees may gain a standard error."""
+
+    def haste(self, n_rows: int) -> float:
+        """A factor on the trees' rate. Many rows average out the noise, as small steps do."""
+        return float(np.clip(np.sqrt(n_rows / 5000), 1, 3))
 
     def regression_rows(self, rows: Integers, n_inputs: int, rng: np.random.Generator) -> Integers:
         count = int(np.clip(self.regression_cells // n_inputs, 4000, 30_000))

@@ -79,19 +79,18 @@ def fit_stack(
     judging = training.design.take(lesson.tuning)
     errors = np.array([one.rehearsal for one in drafts]) - training.targets[lesson.tuning]
     shares = best_shares(errors, judging)
-    slow, is_long = (
-        np.array([one.is_slow for one in drafts]),
-        training.table_rows >= SETTINGS.long_table,
-    )
-    for at in np.flatnonzero(slow & is_long & with_trees)[::-1]:
-        others, quicker = (shares > 0) | ~slow, np.zeros(len(drafts))
+    is_long = training.table_rows >= SETTINGS.long_table
+    # On a long table every prediction costs, and the tuning rows can tell whether it is needed.
+    for at in range(len(drafts) - 1, 0, -1) if is_long and with_trees else ():
+        others, fewer = (shares > 0) | (np.arange(len(drafts)) < at), np.zeros(len(drafts))
         others[at] = False
-        quicker[others] = best_shares(errors[others], judging)
-        if judging.z(_squares(quicker, errors) - _squares(shares, errors)) < SETTINGS.clearly:
-            shares = quicker
+        fewer[others] = best_shares(errors[others], judging)
+        if judging.z(_squares(fewer, errors) - _squares(shares, errors)) < SETTINGS.clearly:
+            shares = fewer
+    slow = np.array([one.is_slow or is_long for one in drafts])
     noise = float(judging.mean(_squares(shares, errors))) / len(training)
     # Without a share, a member that is quick to predict may still help the combiner.
-    keep = np.flatnonzero((shares > 0) | ~(slow | is_long) | (not with_trees))
+    keep = np.flatnonzero((shares > 0) | ~slow | (not with_trees))
     models = {drafts[at].name: drafts[at].finished(lesson, quietly) for at in keep}
 
     rows = np.arange(len(training))

@@ -44,6 +44,7 @@ class Grower:
             "force_col_wise": True,
             "verbose": -1,
         }
+        self._settings["learning_rate"] *= SETTINGS.haste(len(training))
         self._logistic, self._tuning = training.has_classes, tuning
         values, self._weights = tree_values(training.inputs), training.design.relative_weights
         self._all = lightgbm.Dataset(
@@ -85,7 +86,7 @@ class Grower:
     ) -> lightgbm.Booster:
         """On all rows, which bear more trees than the rehearsal's did."""
         trees = lightgbm.Booster(self._settings | settings, _with(self._all, target, start))
-        for _ in range(max(1, round(count / (~self._tuning).mean()))):
+        for _ in range(max(1, round(count * SETTINGS.more_trees))):
             report(0)
             trees.update()
         return trees
@@ -120,7 +121,7 @@ class _TreesDraft(Draft):
     name, is_slow = "trees", True
 
     def finished(self, lesson: Lesson, report: Report) -> Fitted:
-        grower, start, targets = _grower(lesson)
+        grower, start, targets = _grower(lesson, SETTINGS.most_tree_rows)
         outputs = [
             grower.grow(target, np.full(len(target), constant), count, report).model_to_string()
             for target, constant, count in zip(targets, start, self.counts, strict=True)
@@ -129,7 +130,7 @@ class _TreesDraft(Draft):
 
 
 def draft_trees(lesson: Lesson, report: Report) -> Draft:
-    grower, start, targets = _grower(lesson)
+    grower, start, targets = _grower(lesson, SETTINGS.most_draft_rows)
     rehearsals = [
         grower.rehearse(target, np.full(len(target), constant), report)
         for target, constant in zip(targets, start, strict=True)
@@ -138,10 +139,10 @@ def draft_trees(lesson: Lesson, report: Report) -> Draft:
     return _TreesDraft(np.column_stack(predictions), list(counts))
 
 
-def _grower(lesson: Lesson) -> tuple[Grower, Floats, Floats]:
+def _grower(lesson: Lesson, most_rows: int) -> tuple[Grower, Floats, Floats]:
     """Also, for each output, the best constant on the trees' scale, and the target."""
     training, tuning, rng = lesson
-    used = tuning | (rng.permutation(len(training)) < SETTINGS.most_tree_rows)
+    used = tuning | (rng.permutation(len(training)) < most_rows)
     training = training.take(used)
     grower = Grower(training, tuning[used], SETTINGS.member_trees, int(rng.integers(2**31)))
     start = training.design.mean(training.targets)

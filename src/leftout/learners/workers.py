@@ -61,6 +61,11 @@ class Workers:
             yield outcome
             self.advance(1 / len(pieces))
 
+    def here(self, function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
+        """The outcomes in order, from this process's threads."""
+        with ThreadPoolExecutor(min(self._threads(len(pieces)), joblib.cpu_count())) as pool:
+            return list(pool.map(function, pieces))
+
     def _on_threads(self, function: Any, shared: Any, pieces: Sequence[Any]) -> Iterator[Any]:
         # Threads, because a process must not fork once JAX has started.
         cancelled, pools = threading.Event(), ThreadpoolController()

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import jax
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, runs
 from leftout.learners.network.inputs import Inputs
 from leftout.learners.network.settings import TUNING
 from leftout.learners.protocol import Training
 
 _POOL_CELLS = 2**23
+_CACHED_CELLS = 2**17
 _RUN_STEPS = 256
 
 
@@ -41,11 +42,13 @@ class Examples:
         examples[:, -1] = self.training.design.relative_weights[rows]
         examples[n_full:, -1] *= self.masked_weight
         for part, hidden in self._tasks(n_full, len(rows), rng):
-            values = self.training.inputs.values.take(rows[part], axis=0)
-            if len(self.kept) < values.shape[1]:
-                values = values.take(self.kept, axis=1)
-            uniform = self.inputs.fresh_draws(len(values), rng)
-            self.inputs(self.inputs.clip(values), hidden, uniform, examples[part, :width])
+            for some in runs(part.stop - part.start, _CACHED_CELLS // width):
+                values = self.training.inputs.values.take(rows[part][some], axis=0)
+                if len(self.kept) < values.shape[1]:
+                    values = values.take(self.kept, axis=1)
+                uniform = self.inputs.fresh_draws(len(values), rng)
+                own = hidden if hidden.ndim == 1 else hidden[some]
+                self.inputs(self.inputs.clip(values), own, uniform, examples[part][some, :width])
         return examples
 
     def _tasks(
@@ -54,7 +57,7 @@ class Examples:
         n_random = round(self.random_share * (total - n_full))
         edges = np.linspace(n_full, total - n_random, len(self.hidden)).astype(int)
         order = 1 + rng.permutation(len(self.hidden) - 1)
-        yield slice(n_full), self.hidden[0]
+        yield slice(0, n_full), self.hidden[0]
         for start, end, position in zip(edges[:-1], edges[1:], order, strict=True):
             if end > start:
                 yield slice(start, end), self.hidden[position]

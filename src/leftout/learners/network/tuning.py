@@ -11,7 +11,7 @@ from itertools import product
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats
+from leftout.arrays import Booleans, Floats, Integers
 from leftout.learners.network.model import Architecture
 from leftout.learners.network.settings import TUNING, Recipe
 from leftout.learners.network.training import Candidate, Trainer, errors, losses
@@ -35,7 +35,10 @@ class Tuner:
         shapes = product(settings.layers_for(self._n_rows), settings.activations or ("sine",))
         architectures = [self._trainer.architecture(*shape) for shape in shapes]
         options = list(product(TUNING.recipes * settings.restarts, architectures))
-        return self._trained(self._trainer, options, settings.steps)
+        rows = self._kept
+        if len(rows) > SETTINGS.most_draft_rows and not settings.steps:
+            rows = self._trainer.rng.choice(rows, SETTINGS.most_draft_rows, replace=False)
+        return self._trained(self._trainer, options, rows, settings.steps)
 
     def longer(self, newest: list[Candidate], rivals: Sequence[Floats]) -> list[Candidate]:
         """Networks that are trained for longer, as long as the newest beat everything before."""
@@ -54,7 +57,8 @@ class Tuner:
                     larger = larger._replace(hidden_layers=TUNING.larger_layers)
                 options = [(_recipe_of(best), best.architecture), (_recipe_of(best), larger)]
                 trainer = self._with_lighter_masks(best)
-            newest = self._trained(trainer, options, int(self._steps * TUNING.lengthening**stage))
+            steps = int(self._steps * TUNING.lengthening**stage)
+            newest = self._trained(trainer, options, self._kept, steps)
             added += newest
         return added
 
@@ -85,7 +89,11 @@ class Tuner:
         return members
 
     def _trained(
-        self, trainer: Trainer, options: list[tuple[Recipe, Architecture]], steps: int | None
+        self,
+        trainer: Trainer,
+        options: list[tuple[Recipe, Architecture]],
+        rows: Integers,
+        steps: int | None,
     ) -> list[Candidate]:
         candidates = [
             _candidate(trainer, recipe, shape, steps or recipe.first_steps)
@@ -98,9 +106,11 @@ class Tuner:
             if trainer.loss == "squared":
                 scales = np.minimum(losses(active, self._validation[:_EXAMPLES_FOR_NOISE]), 2)
             for candidate, scale in zip(active, scales, strict=True):
-                candidate.penalty_scale = scale / self._independent_rows
+                candidate.penalty_scale = (
+                    scale * len(self._kept) / (len(rows) * self._independent_rows)
+                )
 
-        trainer.train(candidates, self._kept, 1, scale_penalties)
+        trainer.train(candidates, rows, 1, scale_penalties)
         return candidates
 
     def _with_lighter_masks(self, best: Candidate) -> Trainer:
