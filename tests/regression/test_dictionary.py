@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from leftout.data.design import SamplingDesign
 from leftout.regression.dictionary import Dictionary
-from leftout.regression.stepwise import Regression, Response
+from leftout.regression.stepwise import Regression, Response, select
 from leftout.regression.terms import Shape
 
 
@@ -46,6 +46,30 @@ def test_finds_nothing_in_noise_shared_by_clusters(values):
         == 0
     )
     assert len(dictionary.search(Response(y, False, SamplingDesign.of(np.ones(2000))))[0]) > 5
+
+
+@pytest.mark.parametrize("logistic", [False, True])
+def test_the_selector_finds_the_real_features_among_their_neighbours(logistic):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(4000, 201)).astype("f4")
+    values = (values[:, 1:] + values[:, :-1]) / np.float32(2**0.5)
+    real = np.arange(0, 200, 20)
+    linear = values[:, real] @ np.linspace(1, 0.4, 10)
+    y = rng.random(4000) < special.expit(linear) if logistic else linear + rng.normal(size=4000)
+    response = Response(y, logistic, SamplingDesign.of(np.ones(4000)))
+    chosen, _ = select(response, values, np.full(200, 16.0), 30, start=np.array([1, 7]))
+    assert sorted(chosen) == real.tolist()
+
+
+def test_dropping_a_feature_is_the_fit_without_it(values):
+    y = values[:, :3].sum(axis=1) + values[:, 11]
+    response = Response(y, False, SamplingDesign.of(np.linspace(1, 2, 2000)))
+    quick, plain = (
+        Regression(response, values[:, :3]).without(1),
+        Regression(response, values[:, [0, 2]]),
+    )
+    np.testing.assert_allclose(quick.coefficients, plain.coefficients, atol=1e-6)
+    np.testing.assert_allclose(quick.gains(values[:, 3:]), plain.gains(values[:, 3:]), rtol=1e-3)
 
 
 def test_logistic_fit_matches_scikit_learn(values):

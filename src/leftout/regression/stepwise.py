@@ -41,7 +41,7 @@ class Regression:
         prior = np.diag([1e-6] + [self._prior] * features.shape[1])
         self.coefficients = np.zeros(matrix.shape[1]) if start is None else start
         for _ in range(_NEWTON_STEPS if response.logistic else 1):
-            self._update()
+            self._curvature = self._update()
             self._weighted = matrix.T * self._curvature
             self._inverse = np.linalg.inv(np.dot(self._weighted, matrix) + prior)
             step = self._inverse @ (self.score @ matrix - prior @ self.coefficients)
@@ -49,12 +49,14 @@ class Regression:
             self.coefficients += step / max(1.0, size / 2) if response.logistic else step
             if size < 3e-2:
                 break
+        # The curvature stays that of the inverse, or what they subtract from each other is noise.
         self._update()
         self.dispersion = max(self.score @ self.score / self._curvature.sum(), 1e-9)
 
-    def _update(self) -> None:
+    def _update(self) -> Floats:
         self.residuals, slope = self._response.linearised(self._matrix @ self.coefficients)
-        self.score, self._curvature = self._weights * self.residuals, self._weights * slope
+        self.score = self._weights * self.residuals
+        return self._weights * slope
 
     @property
     def trifle(self) -> float:
@@ -115,7 +117,8 @@ class Regression:
         collinear = np.concatenate([np.zeros(count), 1e-4 * self._spread(squares)])
         for _ in range(2 * len(side)):
             left = max(table[-1, -1] / start, 1e-4)
-            gains = side**2 / ((np.abs(diagonal) + collinear) * (self.dispersion * left))
+            spread = np.where(inside, -diagonal, np.maximum(diagonal, collinear))
+            gains = side**2 / (spread * (self.dispersion * left))
             surplus = np.where(inside, gains - SETTINGS.exit_discount * prices, np.inf)
             if surplus[at := surplus.argmin()] >= 0:
                 profit = np.where(inside | (diagonal < collinear), -np.inf, gains / noise - prices)
