@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from leftout.api.estimators import AugmentedClassifier, AugmentedRegressor
     from leftout.api.external import from_predictions
     from leftout.api.fitted import Fit
+    from leftout.api.reading import read
     from leftout.api.selector import ImportanceSelector
     from leftout.estimand.groups import subsets
     from leftout.learners.augmented import AugmentedNetwork, SeparateNetworks
@@ -32,6 +33,7 @@ __all__ = [
     "from_predictions",
     "importance",
     "load",
+    "read",
     "subsets",
 ]
 
@@ -48,6 +50,7 @@ _MODULE_OF = {
     "from_predictions": "api.external",
     "importance": "api.analysis",
     "load": "results.result",
+    "read": "api.reading",
     "subsets": "estimand.groups",
 }
 

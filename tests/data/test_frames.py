@@ -51,3 +51,11 @@ def test_masked_cells_are_missing():
 def test_other_things_are_refused(X, message):
     with pytest.raises(InputError, match=message):
         as_frame(X)
+
+
+def test_a_tuple_names_a_column_of_a_multiindex(table):
+    table.columns = pd.MultiIndex.from_product([["in", "out"], ["a", "b"]])
+    sample = prepare(table, ("out", "b"), drop=("in", "a"))
+    assert [one.role for one in sample.readings] == ["dropped", "numeric", "factor", "outcome"]
+    with pytest.raises(InputError, match="Unknown column"):
+        prepare(table, ("out", "c"))

@@ -11,7 +11,8 @@ from leftout.arrays import Booleans
 from leftout.data import limits
 from leftout.data.copies import keep_copies_together
 from leftout.data.design import SamplingDesign
-from leftout.data.frames import as_frame, as_series, require_same_index
+from leftout.data.frames import as_frame, as_series, numbered_from_one, require_same_index
+from leftout.data.misreadings import misreading_warnings
 from leftout.data.names import ColumnNames
 from leftout.data.normal_ranges import read_normal_ranges, with_normal_range
 from leftout.data.outcome import is_missing, outcome_warnings, read_outcome_cells, type_outcome
@@ -48,6 +49,7 @@ def prepare(
     by: Any = None,
     weights: Any = None,
     clusters: Any = None,
+    keep: Any = None,
     drop: Any = None,
     categorical: Any = None,
     numeric: Any = None,
@@ -56,13 +58,14 @@ def prepare(
 ) -> Sample:
     """Check and read the arguments of `leftout.importance`.
 
-    `each` adds every single feature after the named groups. Doubts go into `Sample.warnings`.
+    `each` adds every single feature after the named groups, and `keep` names the only features.
+    Doubts go into `Sample.warnings`.
     Columns of floats are not copied, so their values may be read-only, strided or float32.
     """
     frame = as_frame(X)
     require_same_index(X=X, y=y, weights=weights, clusters=clusters, by=by)
     limits.require_enough_rows(len(frame))
-    index, frame = frame.index, frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    table, frame = frame, numbered_from_one(frame)
     names = ColumnNames(frame.columns)
     target = _source(y, "y", frame, names)
     weighting = None if weights is None else _source(weights, "weights", frame, names)
@@ -71,8 +74,11 @@ def prepare(
     named_groups = read_groups(groups, names)
     ranges = read_normal_ranges(normal_ranges, names)
     sources = {"outcome": target, "weights": weighting, "clusters": clustering}
-    reserved = _reserve(sources, names.find_all(drop, "drop"))
-    requests = _requests(names, reserved, named_groups, ranges, categorical, numeric)
+    kept = names.find_all(keep, "keep")
+    not_kept = [] if keep is None else frame.columns.difference(kept)
+    reserved = _reserve(sources, [*names.find_all(drop, "drop"), *not_kept])
+    requests: dict[str, Request] = dict.fromkeys(kept, "keep")
+    requests |= _requests(names, reserved, named_groups, ranges, categorical, numeric)
     if splitting and splitting.in_table:
         requests.setdefault(splitting.name, "keep")
 
@@ -108,7 +114,7 @@ def prepare(
     readings = {name: ColumnReading(name, role) for name, role in reserved.items()}
     readings |= {name: role.reading for name, role in roles.items()}
     outcome_reading = ColumnReading(
-        target.name, "outcome", n_missing, _describe(outcome, cells.note)
+        target.name, "outcome", n_missing, _describe(outcome, cells.note), cells.change
     )
     if target.in_table:
         readings[target.name] = outcome_reading
@@ -119,7 +125,7 @@ def prepare(
         design=SamplingDesign.of(
             np.ones(len(outcome.values)) if row_weights is None else row_weights, row_clusters
         ),
-        table=frame.set_axis(index),
+        table=table,
         used=used,
         subgroups=subgroups,
         readings=(
@@ -132,6 +138,7 @@ def prepare(
             *filter(None, [cells.doubt]),
             *outcome_warnings(outcome),
             *(warning for role in roles.values() for warning in role.warnings),
+            *misreading_warnings(roles.values(), outcome, frame.index[used]),
             *(role.repeats for role in roles.values() if role.repeats and not clustering),
             *copy_warnings,
             *sampling_warnings(row_weights, row_clusters if clustering else None),
@@ -153,7 +160,7 @@ def asked_of(sample: Sample, groups: Any, by: Any) -> Sample:
         sample = replace(sample, subgroups=None)
     elif by is not None:
         require_same_index(X=sample.table, by=by)
-        source = _source(by, "by", sample.table.set_axis(range(1, len(sample.used) + 1)), names)
+        source = _source(by, "by", numbered_from_one(sample.table), names)
         is_factor = (source.name, "factor") in ((one.name, one.role) for one in sample.readings)
         subgroups = read_subgroups(
             source.series[sample.used],
@@ -183,7 +190,9 @@ def positions_in(sample: Sample, columns: Any, where: str) -> list[int]:
 
 
 def _source(value: Any, argument: str, frame: pd.DataFrame, names: ColumnNames) -> _Source:
-    if isinstance(value, str | int | np.integer):
+    # A tuple names a column of a MultiIndex, unless it is long enough to hold the values.
+    is_label = isinstance(value, tuple) and len(value) < limits.MIN_ROWS
+    if is_label or isinstance(value, str | int | np.integer):
         name = names.find(value, "the outcome" if argument == "y" else argument)
         return _Source(name, frame[name], in_table=True)
     series = as_series(value, argument, len(frame))

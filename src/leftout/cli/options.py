@@ -25,6 +25,8 @@ class ColumnFlags:
         A TOML file with a [groups] table, and perhaps [normal_ranges].
     each
         Add every single column to the named groups. With no groups, that is the default.
+    keep
+        A column or pattern to use as a feature; all others are ignored. Repeatable.
     drop
         A column or pattern to ignore. Repeatable.
     categorical
@@ -47,6 +49,7 @@ class ColumnFlags:
     group: Repeatable = ()
     groups: Path | None = None
     each: Switch = False
+    keep: Repeatable = ()
     drop: Repeatable = ()
     categorical: Repeatable = ()
     numeric: Repeatable = ()
@@ -125,13 +128,15 @@ class FileFlags:
     sheet
         A workbook's sheet, by name or by number from 1.
     na
-        Another spelling of missing, such as -999. Repeatable.
+        Another spelling of missing, such as -999, or COLUMN=CODE for one column. Repeatable.
     decimal
         The decimal mark: a point or a comma.
     encoding
         The encoding, if it is not UTF-8, UTF-16 or cp1252.
     skip_rows
         Ignore this many rows at the top.
+    header_rows
+        How many rows stand above the data, if units or questions follow the row of names.
     no_header
         The file has no row of names. Its columns are x0, x1, ...
     dry_run
@@ -143,6 +148,7 @@ class FileFlags:
     decimal: Annotated[Literal[".", ","] | None, Parameter(show_choices=False)] = None
     encoding: str | None = None
     skip_rows: Annotated[int, Parameter(validator=Number(gte=0))] = 0
+    header_rows: Annotated[int, Parameter(validator=Number(gte=1))] = 1
     no_header: Switch = False
     dry_run: Switch = False
 

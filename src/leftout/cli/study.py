@@ -23,14 +23,17 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags) -> Sample:
     request = Request(
         outcome,
         sheet=reading.sheet,
-        missing=tuple(spelling.strip() for spelling in reading.na),
+        missing=reading.na,
         decimal=reading.decimal,
         encoding=reading.encoding,
         skip_rows=reading.skip_rows,
+        header_rows=reading.header_rows,
         header=not reading.no_header,
         categorical=(*flags.categorical, *filter(None, [clusters])),
         numeric=flags.numeric,
         drop=flags.drop,
+        keep=flags.keep,
+        needed=tuple(filter(None, [by, weights, clusters])),
     )
     table = read_table(path, request)
     # Said before the columns are judged, since it may explain a complaint about them.
@@ -44,7 +47,8 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags) -> Sample:
         return expand(parts, columns, where=flag, reserved=reserved)
 
     drop = named(flags.drop, "--drop", special)
-    reserved = {*special, *drop}
+    keep = named(flags.keep, "--keep", {*special, *drop})
+    reserved = {*special, *drop, *(columns.keys() - keep if keep else ())}
     return prepare(
         table.frame,
         outcome,
@@ -53,6 +57,7 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags) -> Sample:
         by=by,
         weights=weights,
         clusters=clusters,
+        keep=keep or None,
         drop=drop,
         categorical=named(flags.categorical, "--categorical", reserved),
         numeric=named(flags.numeric, "--numeric", reserved),

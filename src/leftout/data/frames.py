@@ -29,7 +29,18 @@ def as_frame(X: Any) -> pd.DataFrame:
             f"The table has duplicate column names: {quoted(repeated)}. "
             "Give each column a name of its own."
         )
-    return frame.set_axis(names, axis="columns")
+    frame = frame.copy(deep=False)
+    frame.columns = names
+    return frame
+
+
+def numbered_from_one(frame: pd.DataFrame) -> pd.DataFrame:
+    """The same cells under the row numbers that messages give."""
+    frame = frame.copy(deep=False)
+    frame.index = pd.RangeIndex(1, len(frame) + 1)
+    # pandas would copy all the variable labels for each column that is taken.
+    frame.attrs = {}
+    return frame
 
 
 def as_series(values: Any, argument: str, n_rows: int | None = None) -> pd.Series:

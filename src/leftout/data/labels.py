@@ -19,6 +19,7 @@ class Labels:
     names: pd.Index
     note: str = ""
     doubt: str = ""
+    change: str = ""
 
     @cached_property
     def counts(self) -> Integers:

@@ -25,15 +25,21 @@ class ColumnNames:
         is_position = isinstance(key, Integral) and not isinstance(key, bool)
         if is_position and self._positional and f"x{key}" in self._known:
             return f"x{key}"
+        raise self.unknown(name, where)
+
+    def unknown(self, name: str, where: str) -> InputError:
+        """The error for a name that is no column's, with the nearest that is."""
         by_folded = {known.casefold(): known for known in self._names}
         if near := get_close_matches(name.casefold(), by_folded, n=1):
             hint = f"Did you mean {by_folded[near[0]]!r}?"
         else:
             hint = f"The columns are {quoted(self._names)}."
-        raise InputError(f"Unknown column {name!r} in {where}. {hint}")
+        return InputError(f"Unknown column {name!r} in {where}. {hint}")
 
     def find_all(self, keys: Any, where: str) -> list[str]:
         """Return the columns for one key, several or None, in order and without repeats."""
+        if isinstance(keys, tuple) and str(keys) in self._known:
+            return [str(keys)]
         return list(dict.fromkeys(self.find(key, where) for key in as_list(keys)))
 
 

@@ -10,6 +10,7 @@ from leftout.data.cells import Numbers, read_cells, read_numbers
 from leftout.data.frames import as_series
 from leftout.data.labels import Labels, read_levels, sort_labels
 from leftout.data.limits import MAX_CLASSES
+from leftout.data.missing_codes import code_warnings, refuse_codes_beside_classes
 from leftout.data.phrases import counted, quoted, rows
 from leftout.data.sample import Outcome
 from leftout.data.spellings import spells_missing
@@ -58,6 +59,8 @@ def type_outcome(cells: Numbers | Labels, used: Booleans, name: str, outcome_typ
         return _classes(sort_labels(classes), name, outcome_type)
     values = cells.values[used].astype(float, copy=False)
     n_distinct = len(pd.unique(values))
+    if outcome_type in ("auto", "binary") and n_distinct > 2:
+        refuse_codes_beside_classes(values, name)
     if n_distinct > 1 and (
         outcome_type == "continuous" or (outcome_type == "auto" and n_distinct > 2)
     ):
@@ -66,7 +69,9 @@ def type_outcome(cells: Numbers | Labels, used: Booleans, name: str, outcome_typ
 
 
 def outcome_warnings(outcome: Outcome) -> list[str]:
-    """Doubt classes that are probably missing values."""
+    """Doubt values and classes that probably stand for missing."""
+    if not outcome.classes:
+        return code_warnings(outcome.values, outcome.name)
     classes = pd.Index(outcome.classes, dtype=str)
     if doubtful := classes[spells_missing(classes)].tolist():
         return [

@@ -18,12 +18,14 @@ class ColumnReading:
 
     `role` is "outcome", "numeric", "factor", "date", "weights", "clusters", "dropped" (by the
     user) or "set aside" (an id, free text or a constant). `note` adds the detail in plain words.
+    `change` says what was set aside, merged or retyped without being asked for.
     """
 
     name: str
     role: str
     missing: int = 0
     note: str = ""
+    change: str = ""
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class Numbers:
     is_date: bool = False
     note: str = ""
     doubt: str = ""
+    change: str = ""
 
 
 def spells_missing(names: pd.Index) -> Booleans:

@@ -82,8 +82,8 @@ def _sniff_separator(head: list[str], request: Request) -> str:
     return str(separator)
 
 
-def _likely_header(lines: list[str], outcome: str) -> int:
-    name = r"\s+".join(map(re.escape, tidy_name(outcome).split()))
+def _likely_header(lines: list[str], outcome: str | None) -> int:
+    name = r"\s+".join(map(re.escape, tidy_name(outcome).split())) if outcome else r"\w+"
     as_field = re.compile(rf'(^|[,;\t|])[ "]*{name}[ "]*($|[,;\t|])', re.IGNORECASE)
     return max(
         range(len(lines)),

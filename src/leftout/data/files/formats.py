@@ -9,6 +9,7 @@ from leftout.data.files.delimited import read_delimited
 from leftout.data.files.header import settle_unnamed
 from leftout.data.files.labelled import read_labelled
 from leftout.data.files.margins import trim_margins
+from leftout.data.files.missing import missing_by_column
 from leftout.data.files.parquet import read_parquet
 from leftout.data.files.table import Request, Table
 from leftout.data.files.text import STANDARD_INPUT
@@ -47,15 +48,17 @@ def read_table(path: Path, request: Request) -> Table:
         notes += row_notes + name_notes
     if frame.empty:
         raise InputError(f"{path} has no rows of data.")
+    frame.attrs = {"labels": table.labels}
     return Table(frame, (*table.notes, *notes), table.decimal)
 
 
 def _type_cells(table: Table, request: Request) -> tuple[pd.DataFrame, list[str]]:
     names = [tidy_name(name) for name in table.frame.columns]
-    verbatim = named_by([*request.categorical, *request.drop], names)
-    notation = Notation(request.missing, request.decimal, table.decimal)
+    verbatim = named_by(request.categorical, names) | request.ignored(names)
+    missing = table.missing or missing_by_column(request.missing, table.frame)
     columns, notes = {}, []
     for position, (name, (_, cells)) in enumerate(zip(names, table.frame.items(), strict=True)):
+        notation = Notation(missing[name], request.decimal, table.decimal)
         columns[position], column_notes = notation.read(cells, name, verbatim=name in verbatim)
         notes += column_notes
     return pd.DataFrame(columns, copy=False).set_axis(names, axis="columns"), notes
@@ -66,6 +69,7 @@ def _refuse_idle_options(path: Path, request: Request, reader: Reader) -> None:
         ("--sheet", request.sheet is not None, (read_workbook,)),
         ("--encoding", request.encoding is not None, (read_delimited, read_labelled)),
         ("--skip-rows", request.skip_rows > 0, _GRIDS),
+        ("--header-rows", request.header_rows > 1, _GRIDS if request.header else ()),
         ("--no-header", not request.header, _GRIDS),
     ]:
         if given and reader not in readers:

@@ -13,12 +13,16 @@ HEAD_ROWS = 100
 """How far down the header is looked for."""
 
 
-def find_header(rows: Sequence[Sequence[object]], outcome: str) -> int | None:
-    """The position of the row that names the outcome.
+def find_header(rows: Sequence[Sequence[object]], outcome: str | None) -> int | None:
+    """The position of the row that names the outcome, or without one, of the first full row.
 
     A line such as "Outcome, chd" above the table names it too, and so may a cell of the data.
     The header has more words than either.
     """
+    if outcome is None:
+        filled = [sum(map(bool, map(tidy_name, row))) for row in rows[:HEAD_ROWS]]
+        first = next((at for at, count in enumerate(filled) if 2 * count > max(filled)), None)
+        return first if first is not None and _words(rows[first]) else None
     wanted = tidy_name(outcome).casefold()
     naming = [
         position
@@ -34,17 +38,23 @@ def take_header(
     """The names, if there is a header; how many rows stand above the data; and notes."""
     if not request.header:
         return [], 0, []
-    position = find_header(rows, request.outcome)
+    # Counted from the top, so that no row of data is lost whichever of them holds the names.
+    searched = rows[: request.header_rows] if request.header_rows > 1 else rows
+    position = find_header(searched, request.outcome)
     if position is None:
-        raise outcome_not_found(rows, request.outcome)
+        raise outcome_not_found(searched, request.outcome)
+    n_above = max(position + 1, request.header_rows)
+    if n_above >= len(rows):
+        raise InputError("The file has no rows of data below its header.")
     notes = [f"header in row {numbers[position]}"] if numbers[position] > 1 else []
-    return [tidy_name(cell) for cell in rows[position]], position + 1, notes
+    notes += [f"data from row {numbers[n_above]}"] * (n_above > position + 1)
+    return [tidy_name(cell) for cell in rows[position]], n_above, notes
 
 
-def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str) -> InputError:
+def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str | None) -> InputError:
     names = max(map(_words, rows[:HEAD_ROWS]), key=len, default=[])
-    problem = f"No column is named {outcome!r}."
-    if near := get_close_matches(outcome, names, n=1):
+    problem = f"No column is named {outcome!r}." if outcome else "No row of names was found."
+    if near := get_close_matches(outcome or "", names, n=1):
         return InputError(f"{problem} Did you mean {near[0]!r}?")
     listed = ", ".join(repr(name[:60]) for name in names[:12]) + ", ..." * (len(names) > 12)
     return InputError(

@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 
 from leftout.data.files import limits
+from leftout.data.files.missing import missing_by_column
 from leftout.data.files.table import Request, Table
 from leftout.data.notation import Notation
-from leftout.data.patterns import named_by
+from leftout.data.patterns import named_by, tidy_name
 from leftout.data.phrases import counted
 from leftout.data.spellings import as_text
 from leftout.errors import InputError
@@ -57,10 +58,13 @@ def read_labelled(path: Path, request: Request) -> Table:
         for name, label_set in metadata.variable_to_label.items()
         if label_set in label_sets
     }
-    frame, labelled = _apply_labels(frame, labels, request)
+    missing = missing_by_column(request.missing, frame)
+    frame, labelled = _apply_labels(frame, labels, missing, request)
     if labelled:
         notes.append(f"value labels on {counted(labelled, 'column')}")
-    return Table(frame.set_axis(range(1, len(frame) + 1)), tuple(notes))
+    described = {name: text for name, text in metadata.column_names_to_labels.items() if text}
+    frame = frame.set_axis(range(1, len(frame) + 1))
+    return Table(frame, tuple(notes), labels=described, missing=missing)
 
 
 def _catalog_beside(path: Path) -> Path | None:
@@ -70,14 +74,18 @@ def _catalog_beside(path: Path) -> Path | None:
 
 
 def _apply_labels(
-    frame: pd.DataFrame, labels: dict[str, Labels], request: Request
+    frame: pd.DataFrame,
+    labels: dict[str, Labels],
+    spellings: dict[str, tuple[str, ...]],
+    request: Request,
 ) -> tuple[pd.DataFrame, int]:
     """Turn labelled codes into factors, and count the columns that became one."""
-    as_codes = named_by([*request.numeric, *request.drop], frame.columns)
+    as_codes = named_by(request.numeric, frame.columns) | request.ignored(frame.columns)
     declared = named_by(request.categorical, frame.columns)
-    missing = {*request.missing, *Notation(request.missing).missing_codes}
     factors, doubtful = 0, []
     for name, label_of in labels.items():
+        own = spellings[tidy_name(name)]
+        missing = {*own, *Notation(own).missing_codes}
         absent = [code for code, label in label_of.items() if label.strip() in missing]
         frame[name] = cells = frame[name].mask(frame[name].isin([*absent, *missing]))
         codes = sorted(cells.dropna().unique())

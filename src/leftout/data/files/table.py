@@ -1,26 +1,41 @@
 """What is asked of a reader, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 import pandas as pd
 
+from leftout.data.patterns import named_by
 from leftout.data.spellings import DecimalMark
 
 
 @dataclass(frozen=True)
 class Request:
-    """The user's options. `categorical`, `numeric` and `drop` hold names or patterns."""
+    """The user's options. `categorical`, `numeric`, `drop` and `keep` hold names or patterns.
 
-    outcome: str
+    `needed` names the columns that have another use, such as the weights, whatever `keep` says.
+    """
+
+    outcome: str | None = None
     sheet: str | None = None
     missing: tuple[str, ...] = ()
     decimal: DecimalMark | None = None
     encoding: str | None = None
     skip_rows: int = 0
+    header_rows: int = 1
     header: bool = True
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    needed: tuple[str, ...] = ()
+
+    def ignored(self, columns: Collection[str]) -> set[str]:
+        """The columns that will not be analysed, and so are no reason to refuse the file."""
+        unused = named_by(self.drop, columns)
+        if self.keep:
+            unused |= set(columns) - named_by(self.keep, columns)
+        return unused - {self.outcome, *self.needed}
 
 
 @dataclass(frozen=True)
@@ -28,9 +43,12 @@ class Table:
     """`frame` is indexed by the row numbers that the user sees in an editor or a spreadsheet.
 
     `notes` holds a phrase for each thing that the reader decided, and `decimal` is the mark that
-    the first rows suggest.
+    the first rows suggest. `labels` describes columns, and `missing` holds each one's spellings of
+    missing where the reader has had to settle them.
     """
 
     frame: pd.DataFrame
     notes: tuple[str, ...]
     decimal: DecimalMark | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    missing: dict[str, tuple[str, ...]] = field(default_factory=dict)
