@@ -18,13 +18,14 @@ import pandas as pd
 import leftout
 from benchmarks import refits
 from benchmarks.designs import ZEROS, designs, noise_designs
+from benchmarks.outcomes import outcomes
 from benchmarks.real import decoy_tables, real_tables
 from benchmarks.runner import Record, run_missing
 from benchmarks.scenarios import SCENARIOS, Scenario
 from benchmarks.stress import STRESS
 
-Suite = Literal["real", "decoys", "zeros", "core", "stress", "designs", "noise"]
-Method = Literal["leftout", "f-test", "lightgbm", "forest"]
+Suite = Literal["real", "decoys", "zeros", "core", "stress", "designs", "noise", "outcomes"]
+Method = Literal["leftout", "f-test", "lightgbm", "forest", "cox"]
 SUITES: dict[Suite, tuple[Callable[[], dict[str, Scenario]], dict[int, int]]] = {
     "real": (real_tables, {500: 30, 2000: 30}),
     "decoys": (decoy_tables, {500: 30, 2000: 30}),
@@ -33,8 +34,14 @@ SUITES: dict[Suite, tuple[Callable[[], dict[str, Scenario]], dict[int, int]]] = 
     "stress": (STRESS.copy, {2000: 60}),
     "designs": (designs, {2000: 60}),
     "noise": (noise_designs, {2000: 3}),
+    "outcomes": (outcomes, {2000: 60}),
 }
-_PEERS = {"f-test": refits.f_tests, "lightgbm": refits.lightgbm_refits, "forest": refits.forest}
+_PEERS = {
+    "f-test": refits.f_tests,
+    "lightgbm": refits.lightgbm_refits,
+    "forest": refits.forest,
+    "cox": refits.cox,
+}
 _POOR_FIT = "The fit is poor or still improving"
 
 
@@ -53,7 +60,9 @@ def replicate(method: Method, suite: Suite, name: str, n: int, seed: int) -> Rec
     start = time.perf_counter()
     if method == "leftout":
         options = {"groups": scenario.groups, "random_state": seed, "n_jobs": 1}
-        record = record_of(leftout.importance(frame, "y", **options, **scenario.options))
+        record = record_of(
+            leftout.importance(frame, scenario.outcome, **options, **scenario.options)
+        )
     else:
         record = {"term": list(scenario.groups), **_PEERS[method](frame, scenario.groups, seed)}
     return record | {"seconds": time.perf_counter() - start}

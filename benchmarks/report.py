@@ -30,6 +30,8 @@ def _best(suite: Suite, name: str, n: int, seed: int) -> Record:
     scenario = scenarios_of(suite)[name]
     if not any(_truth(suite, name).values()):
         return {"oracle": 0.0, "oracle_error": 0.0}
+    if scenario.mean is None:
+        return {"oracle": np.nan, "oracle_error": np.nan}
     best = oracle(scenario, sample_of(suite, name, n, seed), seed)
     return {"oracle": best.estimate, "oracle_error": best.plain_error}
 

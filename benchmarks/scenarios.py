@@ -20,8 +20,8 @@ class Scenario:
 
     draw: Callable[[int, np.random.Generator], pd.DataFrame]
     """Rows of the features and the outcome `y`."""
-    mean: Callable[[pd.DataFrame, Collection[str]], Floats]
-    """The outcome's true conditional mean without the named columns."""
+    mean: Callable[[pd.DataFrame, Collection[str]], Floats] | None
+    """The outcome's true conditional mean without the named columns; None for no oracle."""
     groups: Groups
     truth: dict[str, float] | None = None
     """Exact importances. Where there is none, `benchmarks.oracle` integrates numerically."""
@@ -29,6 +29,7 @@ class Scenario:
     """Further arguments of `leftout.importance`."""
     population: Callable[[], pd.DataFrame] | None = None
     """All rows, where they are finite in number and `mean` is an estimate."""
+    outcome: Any = "y"
 
 
 def names(count: int) -> list[str]:

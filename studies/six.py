@@ -1,12 +1,14 @@
 """Section 5.1 and Figure 2: a non-additive function of six variables. `python -m studies.six`"""
 
 from pathlib import Path
+from typing import Annotated
 
 import cyclopts
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+import leftout
 from benchmarks.runner import Record, run_missing
 from benchmarks.scenarios import SIX
 from leftout import AugmentedNetwork, SeparateNetworks
@@ -36,6 +38,55 @@ def replicate(learner: str, n: int, seed: int) -> Record:
     return papers_procedure(SIX, network, n, seed)
 
 
+def _authors_network(penalty: float | list[float], steps: int = 40_000) -> AugmentedNetwork:
+    settings = {"fill": "normal", "tasks": "uniform", "learning_rate": 0.004, "batch_size": 2000}
+    return AugmentedNetwork((40, 20, 20), "relu", penalty, steps=steps, **settings)
+
+
+def chosen_penalty(n: int) -> Record:
+    """Cross-validated once, on a sample of its own and with a quarter of the steps."""
+    frame, learner = (
+        SIX.draw(n, np.random.default_rng(n)),
+        _authors_network([1e-4, 1e-6, 1e-8], 10_000),
+    )
+    result = leftout.importance(frame, "y", groups=SIX.groups, learner=learner, folds=1, n_jobs=1)
+    return {"penalty": result.diagnostics.settings["learner_settings"]["penalty"][0]}
+
+
+def with_authors_budget(n: int, penalty: float, seed: int) -> Record:
+    return papers_procedure(SIX, _authors_network(penalty), n, seed)
+
+
+app = cyclopts.App()
+
+
+@app.command
+def authors(
+    replicates: int = 60,
+    sizes: Annotated[tuple[int, ...], cyclopts.Parameter(consume_multiple=True)] = SIZES,
+    folder: Path = Path("output"),
+    workers: int | None = None,
+) -> None:
+    """Write six-authors.csv, from 40,000 steps of 2,000 rows. An interrupted run resumes."""
+    path = folder / "six-authors.jsonl"
+    chosen = run_missing(chosen_penalty, [{"n": n} for n in sizes], path, workers)
+    cases = [
+        one["case"] | {"penalty": one["penalty"], "seed": seed}
+        for seed in range(replicates)
+        for one in chosen
+    ]
+    rows = tidy(run_missing(with_authors_budget, cases, path, workers), SIX)
+    rows["errors"] = rows.corrected / ((rows.conf_high - rows.conf_low) / 3.92)
+    table = rows.groupby(["term", "n", "penalty"], as_index=False).agg(
+        samples=("covered", "size"),
+        coverage=("covered", "mean"),
+        bias_in_errors=("errors", "mean"),
+        fit_error=("fit_error", "mean"),
+    )
+    write_table(table, folder / "six-authors.csv")
+
+
+@app.default
 def main(replicates: int = 30, folder: Path = Path("output")) -> None:
     """Write six.csv and six.png. An interrupted run resumes."""
     cases = [
@@ -96,4 +147,4 @@ def _figure(table: pd.DataFrame) -> Figure:
 
 
 if __name__ == "__main__":
-    cyclopts.run(main)
+    app()

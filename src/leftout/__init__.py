@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from leftout.api.fitted import Fit
     from leftout.api.reading import read
     from leftout.api.selector import ImportanceSelector
+    from leftout.data.survival import Survival
     from leftout.estimand.groups import subsets
     from leftout.learners.augmented import AugmentedNetwork, SeparateNetworks
     from leftout.results.result import Result, load
@@ -29,6 +30,7 @@ __all__ = [
     "ReliabilityWarning",
     "Result",
     "SeparateNetworks",
+    "Survival",
     "fit",
     "from_predictions",
     "importance",
@@ -46,6 +48,7 @@ _MODULE_OF = {
     "ImportanceSelector": "api.selector",
     "Result": "results.result",
     "SeparateNetworks": "learners.augmented",
+    "Survival": "data.survival",
     "fit": "api.analysis",
     "from_predictions": "api.external",
     "importance": "api.analysis",

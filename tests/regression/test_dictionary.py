@@ -5,6 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from leftout.data.design import SamplingDesign
 from leftout.regression.dictionary import Dictionary
+from leftout.regression.links import Link
 from leftout.regression.stepwise import Regression, Response, select
 from leftout.regression.terms import Shape
 
@@ -18,7 +19,9 @@ def test_finds_a_product_of_thresholds(values):
     y = 2.0 * (values[:, 3] > 0.4) * (values[:, 7] > -0.2) + np.random.default_rng(1).normal(
         size=2000
     )
-    terms, _ = Dictionary(values).search(Response(y, False, SamplingDesign.of(np.ones(2000))))
+    terms, _ = Dictionary(values).search(
+        Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(2000)))
+    )
     knots = dict(zip(terms.input[0, :2].tolist(), terms.knot[0, :2].tolist(), strict=True))
     assert knots == pytest.approx({3: 0.4, 7: -0.2}, abs=0.03)
 
@@ -30,7 +33,9 @@ def test_finds_a_threshold_between_two_knots_of_the_dictionary():
         values = rng.normal(size=(8000, 4)).astype("f4")
         # An eighth of the rows lie below it, and the knots are at the twelfths.
         y = rng.random(8000) < special.expit(-3 + values[:, 0] + 1.3 * (values[:, 1] < -1.15))
-        terms, _ = Dictionary(values).search(Response(y, True, SamplingDesign.of(np.ones(8000))))
+        terms, _ = Dictionary(values).search(
+            Response(y, Link.LOGIT, SamplingDesign.of(np.ones(8000)))
+        )
         strongest = np.flatnonzero(terms.input[:, 0] == 1)[0]
         is_step = terms.shape[strongest, 0] == Shape.STEP
         found += is_step and abs(terms.knot[strongest, 0] + 1.15) < 0.1
@@ -42,10 +47,16 @@ def test_finds_nothing_in_noise_shared_by_clusters(values):
     y = np.random.default_rng(1).normal(size=50)[clusters]
     dictionary = Dictionary(values[clusters])
     assert (
-        len(dictionary.search(Response(y, False, SamplingDesign.of(np.ones(2000), clusters)))[0])
+        len(
+            dictionary.search(
+                Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(2000), clusters))
+            )[0]
+        )
         == 0
     )
-    assert len(dictionary.search(Response(y, False, SamplingDesign.of(np.ones(2000))))[0]) > 5
+    assert (
+        len(dictionary.search(Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(2000))))[0]) > 5
+    )
 
 
 @pytest.mark.parametrize("logistic", [False, True])
@@ -56,14 +67,16 @@ def test_the_selector_finds_the_real_features_among_their_neighbours(logistic):
     real = np.arange(0, 200, 20)
     linear = values[:, real] @ np.linspace(1, 0.4, 10)
     y = rng.random(4000) < special.expit(linear) if logistic else linear + rng.normal(size=4000)
-    response = Response(y, logistic, SamplingDesign.of(np.ones(4000)))
+    response = Response(
+        y, Link.LOGIT if logistic else Link.IDENTITY, SamplingDesign.of(np.ones(4000))
+    )
     chosen, _ = select(response, values, np.full(200, 16.0), 30, start=np.array([1, 7]))
     assert sorted(chosen) == real.tolist()
 
 
 def test_dropping_a_feature_is_the_fit_without_it(values):
     y = values[:, :3].sum(axis=1) + values[:, 11]
-    response = Response(y, False, SamplingDesign.of(np.linspace(1, 2, 2000)))
+    response = Response(y, Link.IDENTITY, SamplingDesign.of(np.linspace(1, 2, 2000)))
     quick, plain = (
         Regression(response, values[:, :3]).without(1),
         Regression(response, values[:, [0, 2]]),
@@ -78,5 +91,7 @@ def test_logistic_fit_matches_scikit_learn(values):
     expected = LogisticRegression(C=1 / 0.3, tol=1e-8).fit(
         values[:, :3], y, weights / weights.mean()
     )
-    found = Regression(Response(y, True, SamplingDesign.of(weights)), values[:, :3]).coefficients
+    found = Regression(
+        Response(y, Link.LOGIT, SamplingDesign.of(weights)), values[:, :3]
+    ).coefficients
     np.testing.assert_allclose(found, np.r_[expected.intercept_, expected.coef_[0]], atol=2e-3)

@@ -4,6 +4,7 @@ from scipy import special
 from sklearn.linear_model import BayesianRidge
 
 from leftout.data.design import SamplingDesign
+from leftout.regression.links import Link
 from leftout.regression.ridge import ridge
 from leftout.regression.stepwise import Response
 
@@ -13,7 +14,10 @@ def test_one_family_gets_the_penalty_of_bayesian_ridge():
     values = rng.normal(size=(200, 60)).astype("f4")
     y = values @ rng.normal(0, 0.1, 60) + rng.normal(size=200)
     expected = BayesianRidge().fit(values.astype(float), y)
-    response, noise = Response(y, False, SamplingDesign.of(np.ones(200))), 1 / expected.alpha_
+    response, noise = (
+        Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(200))),
+        1 / expected.alpha_,
+    )
     found = ridge(response, values, np.zeros(60, int), np.full(60, noise))
     assert found[1:] == pytest.approx(expected.coef_, abs=2e-3)
 
@@ -22,7 +26,7 @@ def test_a_useless_family_is_shrunk_away_and_a_strong_one_is_not():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(3000, 41)).astype("f4")
     y = rng.random(3000) < special.expit(2 * values[:, 0] - 1)
-    response = Response(y, True, SamplingDesign.of(np.ones(3000)))
+    response = Response(y, Link.LOGIT, SamplingDesign.of(np.ones(3000)))
     found = ridge(response, values, np.arange(41) > 0, np.ones(41))
     assert found[:2] == pytest.approx([-1, 2], abs=0.15)
     assert np.abs(found[2:]).max() < 0.04

@@ -3,10 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from leftout.api.answers import importance_of
 from leftout.api.doubts import warned
 from leftout.api.fitted import Fit
+from leftout.api.models import Models
 from leftout.api.prepare import prepare
 from leftout.results.result import Result
+
+_HOW = ("learner", "repeats", "random_state", "n_jobs", "progress")
 
 
 def importance(
@@ -17,11 +21,14 @@ def importance(
     kind: str = "conditional",
     measure: str = "r2",
     learner: Any = None,
-    folds: int = 5,
+    folds: Any = 5,
     repeats: int | None = None,
     by: Any = None,
     weights: Any = None,
     clusters: Any = None,
+    strata: Any = None,
+    order: Any = None,
+    exposure: Any = None,
     drop: Any = None,
     categorical: Any = None,
     numeric: Any = None,
@@ -37,23 +44,27 @@ def importance(
     ----------
     X : pandas or polars frame, or array of shape (rows, columns)
         Text, booleans, dates and missing cells are fine.
-    y : column name, or array of shape (rows,)
-        Numbers, booleans or class labels.
+    y : column name, array of shape (rows,), or Survival
+        Numbers, booleans, class labels, or a time to an event.
     groups : dict of name to columns, or list of columns and lists of columns
         Each column by default. Columns in no group are always present.
     kind : {"conditional", "marginal", "shapley"}
-    measure : {"r2", "mse", "deviance", "auc", "accuracy"}
+    measure : {"r2", "mse", "deviance", "auc", "accuracy", "average_precision"}
     learner : AugmentedNetwork, SeparateNetworks or scikit-learn estimator
         By default, the masked network is stacked with boosted trees and an additive model.
-    folds : int
+    folds : int, one label for each row, or scikit-learn splitter
         Cross-fitting folds. 1 fits and evaluates on all rows, as the paper does.
     repeats : int
         Repetitions of the cross-fit; by default more on small tables.
     by, weights, clusters : column name, or array of shape (rows,)
-        Subgroups, known sampling weights, and rows that belong together.
+        Subgroups, known sampling weights, and rows that belong together. Clusters may be a
+        list of columns.
+    strata, order, exposure : column name, or array of shape (rows,)
+        A survey's strata; what puts dependent rows in order, such as dates; and what a count is
+        divided by to give a rate.
     drop, categorical, numeric : columns
         Columns whose role you decide.
-    outcome_type : {"auto", "continuous", "binary", "multiclass"}
+    outcome_type : {"auto", "continuous", "binary", "multiclass", "count"}
     normal_ranges : dict of column to (low, high)
         A missing cell in such a column is presumed to lie in the range.
     random_state : int
@@ -78,7 +89,7 @@ def importance(
     """
     arguments = {name: value for name, value in locals().items() if name not in ("kind", "measure")}
     # Training waits for the question, so that a wrong one is refused at once.
-    return warned(_untrained(**arguments)._answer(kind, measure))
+    return warned(importance_of(_untrained(**arguments), kind, measure))
 
 
 def fit(
@@ -87,11 +98,14 @@ def fit(
     *,
     groups: Mapping[str, Any] | Sequence[Any] | None = None,
     learner: Any = None,
-    folds: int = 5,
+    folds: Any = 5,
     repeats: int | None = None,
     by: Any = None,
     weights: Any = None,
     clusters: Any = None,
+    strata: Any = None,
+    order: Any = None,
+    exposure: Any = None,
     drop: Any = None,
     categorical: Any = None,
     numeric: Any = None,
@@ -114,12 +128,11 @@ def fit(
     >>> kept.importance([["x0", "x1"]], measure="mse").table()["estimate"].round().tolist()
     [1.0]
     """
-    trained = _untrained(**locals())
-    trained._train()
-    return trained
+    models = _untrained(**locals())
+    models.train()
+    return Fit(models)
 
 
-def _untrained(**arguments: Any) -> Fit:
-    how = ("learner", "folds", "repeats", "random_state", "n_jobs", "progress")
-    options = {name: arguments.pop(name) for name in how}
-    return Fit(prepare(**arguments), **options)
+def _untrained(**arguments: Any) -> Models:
+    options = {name: arguments.pop(name) for name in _HOW}
+    return Models(prepare(**arguments), folds=arguments["folds"], **options)

@@ -4,14 +4,15 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
-from leftout.data.encoding import Encoded, Role
+from leftout.data.order import neighbours_depend
 from leftout.data.phrases import quoted
 from leftout.data.sample import Sample
+from leftout.data.survival import EVENT
 from leftout.errors import ReliabilityWarning
 from leftout.inference.assessment import Assessment
 from leftout.inference.estimates import Estimates
+from leftout.inference.held_out import HeldOut
 from leftout.inference.inversion import Tests
 from leftout.inference.settings import SETTINGS
 from leftout.results.result import Result
@@ -19,7 +20,6 @@ from leftout.results.result import Result
 POOR_FIT = "The fit is poor or still improving"
 _FEWEST_EVENTS = 50
 _FEWEST_ROWS = 100
-_NEAR_DUPLICATE = 0.97
 _GIVEAWAY = 0.97
 _SAMPLED_ROWS = 2000
 
@@ -33,11 +33,10 @@ def warned(result: Result) -> Result:
 
 def doubts_about(
     sample: Sample,
-    kind: str,
-    folds: int,
-    inputs: Encoded,
+    overall: HeldOut,
     estimates: Estimates,
     assessments: Sequence[Assessment],
+    folds: int,
 ) -> list[str]:
     doubts = list(_giveaways(sample, assessments[0]))
     if folds == 1:
@@ -45,8 +44,7 @@ def doubts_about(
             "With folds=1 the fit is evaluated on its own training rows, so overfitting inflates "
             "the estimates and the intervals may not hold. Use it only to reproduce the paper."
         )
-    if kind == "conditional":
-        doubts += _near_duplicates(sample, inputs)
+    doubts += _undeclared_order(sample, overall)
     terms = np.array(estimates.terms)
     p_values = Tests(estimates).p_value(0).reshape(len(assessments), -1)
     places = ["", *(f" in subgroup {label!r}" for label in estimates.subgroups)]
@@ -79,6 +77,13 @@ def scarce_data(sample: Sample, assessment: Assessment, place: str = "") -> Iter
             "narrow: repeat the analysis without the largest clusters."
         )
     weights = design.weights[inside]
+    follow_up = sample.outcome.follow_up
+    if follow_up and (events := np.sum(follow_up.ending[inside] == EVENT)) < _FEWEST_EVENTS:
+        yield (
+            f"There are too few events{place}: {events} by the horizon, and intervals need about "
+            f"{_FEWEST_EVENTS}. Use a later horizon, or read the intervals as rough."
+        )
+        return
     if sample.outcome.classes:
         codes = sample.outcome.values[inside].astype(int)
         present, masses = np.unique(codes), np.bincount(codes, np.square(weights))
@@ -99,9 +104,14 @@ def scarce_data(sample: Sample, assessment: Assessment, place: str = "") -> Iter
             f"intervals need about {_FEWEST_ROWS}. Collect more data, or read them as rough."
         )
     elif (share := np.sort(squares)[-3:].sum() / squares.sum()) > 0.15 + 25 / inside.sum():
+        mend = "Check those values, or analyse a transformed outcome such as its log."
+        if population.excess is not None:
+            mend = "They stand for many like them that were censored; an earlier horizon helps."
+        elif sample.outcome.type == "count":
+            mend = "Check those counts and their exposures."
         yield (
             f"Three rows{place} hold {share:.0%} of the outcome's variance, so the intervals may "
-            "be too narrow. Check those values, or analyse a transformed outcome such as its log."
+            f"be too narrow. {mend}"
         )
 
 
@@ -126,6 +136,8 @@ def _poor_fit(
         np.minimum(assessment.inflation, assessment.estimate),
         assessment.sampling_error,
     )
+    # On a long table, allowances that no reader would care about can still outweigh the error.
+    error = np.maximum(error, SETTINGS.trifling_share * assessment.evidence.most)
     risks = {
         ("without", "high"): inflation > SETTINGS.risky_inflation * error,
         ("with", "low"): assessment.shortfall > SETTINGS.risky_shortfall * error,
@@ -150,32 +162,17 @@ def _seed_dependence(assessment: Assessment, terms: np.ndarray, place: str) -> I
         )
 
 
-def _near_duplicates(sample: Sample, inputs: Encoded) -> Iterator[str]:
-    count = len(sample.columns)
-    inputs = inputs.take(_sampled(len(inputs))).only(inputs.role != Role.NOT_MEASURED)
-    values = inputs.completed
-    values -= values.mean(axis=0)
-    values /= np.maximum(np.linalg.norm(values, axis=0), 1e-3)
-    # A rare level or a lone outlier can make unrelated columns agree; they must agree on many rows.
-    values *= np.square(np.square(values)).sum(axis=0) < 0.1
-    alike = np.zeros((count, count), dtype=bool)
-    for start in range(0, values.shape[1], 512):
-        first, second = np.nonzero(
-            np.abs(values[:, start : start + 512].T @ values) > _NEAR_DUPLICATE
+def _undeclared_order(sample: Sample, overall: HeldOut) -> Iterator[str]:
+    if sample.uses.keys() & {"clusters", "order"} or len(sample.design) < _FEWEST_ROWS:
+        return
+    outcome = sample.outcome.follow_up.time if sample.outcome.follow_up else sample.outcome.values
+    residuals = (overall.population.targets - overall.mean(0))[:, -1]
+    if neighbours_depend(outcome, residuals):
+        yield (
+            "Neighbouring rows depend on each other, so the intervals are too narrow and the "
+            "p-values too small. If the rows are in order of time or place, give that order "
+            "(order= or --order); if they come in groups, give those (clusters= or --clusters)."
         )
-        alike[inputs.owner[start + first], inputs.owner[second]] = True
-    family = connected_components(alike, directed=False)[1]
-    groups = [set(group) for group in sample.groups.values()]
-    reported = 0
-    for label in np.flatnonzero(np.bincount(family) > 1):
-        members = set(np.flatnonzero(family == label).tolist())
-        if reported < 5 and any(group & members and members - group for group in groups):
-            reported += 1
-            names = [sample.columns[position].name for position in sorted(members)]
-            yield (
-                f"Columns {quoted(names)} are near-duplicates, so each hides the importance of the "
-                "rest. Put them in one group (groups= or --group) to see what they add together."
-            )
 
 
 def _giveaways(sample: Sample, overall: Assessment) -> Iterator[str]:

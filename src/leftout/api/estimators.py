@@ -13,10 +13,11 @@ from threadpoolctl import threadpool_limits
 from leftout.arrays import Floats
 from leftout.data.design import SamplingDesign
 from leftout.data.encoding import Encoder
-from leftout.data.sample import Column, OutcomeType
+from leftout.data.sample import Column
 from leftout.errors import InputError
 from leftout.learners.augmented import AugmentedNetwork, network_of
 from leftout.learners.protocol import Training, no_report
+from leftout.regression.links import Link
 
 # Tuning holds some rows out, and needs some left to train on.
 _FEWEST_ROWS = 6
@@ -66,14 +67,12 @@ class _AugmentedEstimator(BaseEstimator):
             y_numeric=numeric,
         )
 
-    def _fit(self, X: Floats, targets: Floats, outcome_type: OutcomeType) -> Self:
+    def _fit(self, X: Floats, targets: Floats, link: Link) -> Self:
         arguments = self.get_params()
         seed = check_random_state(arguments.pop("random_state")).randint(2**31)
         self._encoder, self._was_complete = Encoder(_columns(X)), ~np.isnan(X).any(axis=0)
         design, nothing = SamplingDesign.of(np.ones(len(X))), np.zeros((1, X.shape[1]), dtype=bool)
-        training = Training(
-            self._encoder(_columns(X)), targets, outcome_type, design, nothing, len(X)
-        )
+        training = Training(self._encoder(_columns(X)), targets, link, design, nothing, len(X))
         with threadpool_limits(1, user_api="blas"):
             self._model = AugmentedNetwork(**arguments)._fit(training, seed, no_report)
         return self
@@ -86,7 +85,7 @@ class _AugmentedEstimator(BaseEstimator):
             for one in ([without] if isinstance(without, str | int) else without)
         ]
         rows, mask = self._encoder(_columns(X)), np.isin(np.arange(X.shape[1]), left_out)
-        means = self._model.predict(rows, np.zeros_like(mask[None]), no_report)[0].astype(float)
+        means = self._model.in_full(rows).astype(float)
         # Only the network takes a pattern of its own in every row, so it answers for all gaps that
         # training has not seen.
         partial = np.isnan(X[:, self._was_complete]).any(axis=1) | mask.any()
@@ -113,7 +112,7 @@ class AugmentedRegressor(RegressorMixin, _AugmentedEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._read(X, y, numeric=True)
-        return self._fit(X, y.astype(float)[:, None], "continuous")
+        return self._fit(X, y.astype(float)[:, None], Link.IDENTITY)
 
     def predict(self, X: Any, without: Sequence[int | str] = ()) -> Floats:
         """The conditional mean given all columns but those in `without` (names or positions)."""
@@ -130,8 +129,8 @@ class AugmentedClassifier(ClassifierMixin, _AugmentedEstimator):
         if len(self.classes_) < 2:
             raise InputError("y has only one class, so there is nothing to predict.")
         if len(self.classes_) == 2:
-            return self._fit(X, codes.astype(float)[:, None], "binary")
-        return self._fit(X, np.eye(len(self.classes_))[codes], "multiclass")
+            return self._fit(X, codes.astype(float)[:, None], Link.LOGIT)
+        return self._fit(X, np.eye(len(self.classes_))[codes], Link.LOGIT)
 
     def predict_proba(self, X: Any, without: Sequence[int | str] = ()) -> Floats:
         """Each class's probability given all columns but those in `without`."""

@@ -48,7 +48,7 @@ def from_predictions(
         for each class in sorted order.
     reduced : dict or frame
         For each group's name, the predictions made without that group.
-    measure : {"r2", "mse", "deviance", "auc", "accuracy"}
+    measure : {"r2", "mse", "deviance", "auc", "accuracy", "average_precision"}
     folds : array of shape (rows,)
         The fold of each row. The AUC is then computed within folds.
     weights, clusters : array of shape (rows,)
@@ -107,8 +107,11 @@ def from_predictions(
                 None if weights is None else all_weights[used], population.design.clusters
             ),
         ),
-        weights_name=None if weights is None else "weights",
-        clusters_name=None if clusters is None else "clusters",
+        uses={
+            use: use
+            for use, given in (("weights", weights), ("clusters", clusters))
+            if given is not None
+        },
     )
     doubts = [*scarce_data(sample, assessment), *misplaced(assessment, np.array(terms))]
     if assessment.explained < -2 * assessment.explained_error:
@@ -126,7 +129,7 @@ def from_predictions(
         "seed": None,
         "learner": "predictions",
     }
-    diagnostics = diagnostics_of(sample, measure, assessment, settings, doubts)
+    diagnostics = diagnostics_of(sample, measure, assessment.evidence.full[0], settings, doubts)
     return warned(Result(gather(terms, (), question, [assessment]), diagnostics))
 
 

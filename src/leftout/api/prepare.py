@@ -2,42 +2,30 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from leftout.api.rows import design_of, read_folds, read_rows, read_units
+from leftout.api.sources import Source, by_argument, source_of
 from leftout.arrays import Booleans
 from leftout.data import limits
-from leftout.data.copies import keep_copies_together
-from leftout.data.design import SamplingDesign
-from leftout.data.frames import as_frame, as_series, numbered_from_one, require_same_index
+from leftout.data.frames import as_frame, numbered_from_one, require_same_index
 from leftout.data.misreadings import misreading_warnings
 from leftout.data.names import ColumnNames
 from leftout.data.normal_ranges import read_normal_ranges, with_normal_range
-from leftout.data.outcome import is_missing, outcome_warnings, read_outcome_cells, type_outcome
-from leftout.data.phrases import counted, quoted
+from leftout.data.phrases import quoted
 from leftout.data.roles import Request, Role, assign_role
-from leftout.data.sample import ColumnReading, Outcome, Sample
-from leftout.data.sampling import code_clusters, sampling_warnings, scale_weights
+from leftout.data.sample import ColumnReading, Sample
 from leftout.data.subgroups import read_subgroups
+from leftout.data.survival import censored_time_warnings
 from leftout.errors import InputError
 from leftout.estimand.groups import locate_groups, read_groups
 
-_USE = {
-    "outcome": "the outcome",
-    "weights": "the weights",
-    "clusters": "the clusters",
-    "dropped": "a dropped column",
-}
-
-
-class _Source(NamedTuple):
-    """An argument with one value per row, which may be a column of the table."""
-
-    name: str
-    series: pd.Series
-    in_table: bool
+_ROLE_OF = {"y": "outcome", "time": "outcome"}
+_MAY_BE_FEATURES = ("by", "strata", "order")
+"""Where they are named in a group, or kept. `by` always is one."""
 
 
 def prepare(
@@ -49,6 +37,10 @@ def prepare(
     by: Any = None,
     weights: Any = None,
     clusters: Any = None,
+    strata: Any = None,
+    order: Any = None,
+    exposure: Any = None,
+    folds: Any = None,
     keep: Any = None,
     drop: Any = None,
     categorical: Any = None,
@@ -63,38 +55,39 @@ def prepare(
     Columns of floats are not copied, so their values may be read-only, strided or float32.
     """
     frame = as_frame(X)
-    require_same_index(X=X, y=y, weights=weights, clusters=clusters, by=by)
+    optional = {
+        "weights": weights,
+        "strata": strata,
+        "order": order,
+        "exposure": exposure,
+        "by": by,
+    }
+    arguments = by_argument(y, clusters, folds, **optional)
+    require_same_index(X=X, **dict(arguments))
     limits.require_enough_rows(len(frame))
     table, frame = frame, numbered_from_one(frame)
     names = ColumnNames(frame.columns)
-    target = _source(y, "y", frame, names)
-    weighting = None if weights is None else _source(weights, "weights", frame, names)
-    clustering = None if clusters is None else _source(clusters, "clusters", frame, names)
-    splitting = None if by is None else _source(by, "by", frame, names)
+    given = [(argument, source_of(value, argument, frame, names)) for argument, value in arguments]
+    sources, clustering = dict(given), [one for argument, one in given if argument == "clusters"]
+    splitting = sources.get("by")
     named_groups = read_groups(groups, names)
     ranges = read_normal_ranges(normal_ranges, names)
-    sources = {"outcome": target, "weights": weighting, "clusters": clustering}
     kept = names.find_all(keep, "keep")
     not_kept = [] if keep is None else frame.columns.difference(kept)
-    reserved = _reserve(sources, [*names.find_all(drop, "drop"), *not_kept])
+    wanted = {*kept, *(name for own in named_groups.values() for name in own)}
+    wanted |= {splitting.name} if splitting else set()
+    claims = [
+        (use, one) for use, one in given if use not in _MAY_BE_FEATURES or one.name not in wanted
+    ]
+    reserved = _reserve(claims, [*names.find_all(drop, "drop"), *not_kept])
     requests: dict[str, Request] = dict.fromkeys(kept, "keep")
     requests |= _requests(names, reserved, named_groups, ranges, categorical, numeric)
     if splitting and splitting.in_table:
         requests.setdefault(splitting.name, "keep")
 
-    cells = read_outcome_cells(target.series, target.name, outcome_type)
-    used = ~is_missing(cells)
-    n_missing = int((~used).sum())
-    limits.require_enough_rows(int(used.sum()), n_missing)
-    row_weights = None
-    if weighting:
-        row_weights = scale_weights(weighting.series[used])
-        used[used] = row_weights > 0
-        row_weights = row_weights[row_weights > 0]
-    n_dropped = int((~used).sum())
-    limits.require_enough_rows(int(used.sum()), n_dropped)
-    outcome = type_outcome(cells, used, target.name, outcome_type)
-    given_clusters = code_clusters(clustering.series[used]) if clustering else None
+    rows = read_rows(y, sources, outcome_type)
+    used, outcome = rows.used, rows.outcome
+    given_clusters, given_strata, unit_warnings = read_units(sources, clustering, used)
     subgroups = None
     if splitting:
         is_factor = splitting.in_table and requests[splitting.name] == "categorical"
@@ -107,44 +100,41 @@ def prepare(
     features = [column.name for column in columns]
     located = locate_groups(named_groups, features, each=each or groups is None)
     limits.require_group_count(len(located), len(subgroups.labels) if subgroups else 0)
-    row_clusters, copy_warnings = keep_copies_together(
-        [outcome.values, *(column.values for column in columns)], given_clusters
-    )
+    cells = [column.values for column in columns]
+    design, design_warnings = design_of(rows, sources, cells, given_clusters, given_strata)
+    own_folds, fold_warnings = read_folds(folds, sources.get("folds"), frame, rows, given_clusters)
 
     readings = {name: ColumnReading(name, role) for name, role in reserved.items()}
     readings |= {name: role.reading for name, role in roles.items()}
-    outcome_reading = ColumnReading(
-        target.name, "outcome", n_missing, _describe(outcome, cells.note), cells.change
-    )
-    if target.in_table:
-        readings[target.name] = outcome_reading
+    if in_table := reserved.get(outcome.name) == "outcome":
+        readings[outcome.name] = rows.reading
+    uses = {use: one.name for use, one in given if use not in ("y", "time", "by", "folds")}
+    if clustering:
+        uses["clusters"] = " and ".join(one.name for one in clustering)
+    grouped = bool(uses.keys() & {"clusters", "order"})
     return Sample(
         columns=columns,
         outcome=outcome,
         groups=located,
-        design=SamplingDesign.of(
-            np.ones(len(outcome.values)) if row_weights is None else row_weights, row_clusters
-        ),
+        design=design,
         table=table,
         used=used,
         subgroups=subgroups,
-        readings=(
-            *(readings[name] for name in frame.columns),
-            *(() if target.in_table else (outcome_reading,)),
-        ),
-        rows_dropped=n_dropped,
+        readings=(*(readings[name] for name in frame.columns), *[rows.reading] * (not in_table)),
+        rows_dropped=int((~used).sum()),
         warnings=(
-            *_dropped_row_warnings(target.name, n_missing, n_dropped - n_missing),
-            *filter(None, [cells.doubt]),
-            *outcome_warnings(outcome),
+            *rows.warnings,
+            *censored_time_warnings(outcome.name, outcome.values, frame, used)
+            * (outcome.type == "continuous"),
             *(warning for role in roles.values() for warning in role.warnings),
             *misreading_warnings(roles.values(), outcome, frame.index[used]),
-            *(role.repeats for role in roles.values() if role.repeats and not clustering),
-            *copy_warnings,
-            *sampling_warnings(row_weights, row_clusters if clustering else None),
+            *(role.repeats for role in roles.values() if role.repeats and not grouped),
+            *design_warnings,
+            *unit_warnings,
+            *fold_warnings,
         ),
-        weights_name=weighting.name if weighting else None,
-        clusters_name=clustering.name if clustering else None,
+        uses=uses,
+        folds=own_folds,
     )
 
 
@@ -160,7 +150,7 @@ def asked_of(sample: Sample, groups: Any, by: Any) -> Sample:
         sample = replace(sample, subgroups=None)
     elif by is not None:
         require_same_index(X=sample.table, by=by)
-        source = _source(by, "by", numbered_from_one(sample.table), names)
+        source = source_of(by, "by", numbered_from_one(sample.table), names)
         is_factor = (source.name, "factor") in ((one.name, one.role) for one in sample.readings)
         subgroups = read_subgroups(
             source.series[sample.used],
@@ -189,30 +179,23 @@ def positions_in(sample: Sample, columns: Any, where: str) -> list[int]:
     return [position[name] for name in names]
 
 
-def _source(value: Any, argument: str, frame: pd.DataFrame, names: ColumnNames) -> _Source:
-    # A tuple names a column of a MultiIndex, unless it is long enough to hold the values.
-    is_label = isinstance(value, tuple) and len(value) < limits.MIN_ROWS
-    if is_label or isinstance(value, str | int | np.integer):
-        name = names.find(value, "the outcome" if argument == "y" else argument)
-        return _Source(name, frame[name], in_table=True)
-    series = as_series(value, argument, len(frame))
-    if series.name is None:
-        return _Source(argument, series, in_table=False)
-    name = str(series.name)
-    # In importance(table, table["outcome"]) the outcome must not predict itself.
-    return _Source(name, series, in_table=name in frame and series.equals(frame[name]))
-
-
-def _reserve(sources: Mapping[str, _Source | None], dropped: Iterable[str]) -> dict[str, str]:
+def _reserve(claims: Iterable[tuple[str, Source]], dropped: Iterable[str]) -> dict[str, str]:
     """Return the role of each column that is no feature because it has another use."""
     reserved: dict[str, str] = {}
-    for role, source in sources.items():
-        if source and source.in_table and reserved.setdefault(source.name, role) != role:
+    for use, source in claims:
+        role = _ROLE_OF.get(use, use)
+        before = reserved.setdefault(source.name, role) if source.in_table else role
+        # A site may well be both the cluster and the fold.
+        if before != role and not {before, role} <= {"clusters", "folds", "order"}:
             raise InputError(
-                f"Column {source.name!r} cannot be both {_USE[reserved[source.name]]} and "
-                f"{_USE[role]}. Choose another column for one of them."
+                f"Column {source.name!r} cannot be both {_described(before)} and "
+                f"{_described(role)}. Choose another column for one of them."
             )
     return dict.fromkeys(dropped, "dropped") | reserved
+
+
+def _described(role: str) -> str:
+    return "a dropped column" if role == "dropped" else f"the {role}"
 
 
 def _requests(
@@ -240,7 +223,7 @@ def _requests(
             if name in reserved:
                 is_typed_outcome = reserved[name] == "outcome" and request != "keep"
                 raise InputError(
-                    f"Column {name!r} is {_USE[reserved[name]]}, so it cannot be in {where}. "
+                    f"Column {name!r} is {_described(reserved[name])}, so it cannot be in {where}. "
                     "Take it out of there"
                     + (", and use `outcome_type=` or --outcome-type." if is_typed_outcome else ".")
                 )
@@ -275,20 +258,3 @@ def _assign_roles(
             "Add columns, or keep one by naming it in a group (`groups=` or --group)."
         )
     return roles
-
-
-def _describe(outcome: Outcome, note: str) -> str:
-    classes = f": {quoted(outcome.classes)}" if outcome.classes else ""
-    return f"{outcome.type}{classes}{f'; {note}' if note else ''}"
-
-
-def _dropped_row_warnings(outcome: str, n_missing: int, n_weightless: int) -> list[str]:
-    warnings = []
-    if n_missing:
-        warnings.append(
-            f"Dropped {counted(n_missing, 'row')} with a missing outcome ({outcome!r}). The "
-            "result describes the rows whose outcome is known."
-        )
-    if n_weightless:
-        warnings.append(f"Dropped {counted(n_weightless, 'row')} with a weight of zero.")
-    return warnings

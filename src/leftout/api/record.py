@@ -10,8 +10,8 @@ import numpy as np
 
 from leftout.data.sample import Sample
 from leftout.data.subgroups import subgroup_warnings
+from leftout.data.survival import COMPETING, EVENT
 from leftout.estimand.question import Question
-from leftout.inference.assessment import Assessment
 from leftout.results.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
@@ -25,7 +25,9 @@ def settings_of(
 ) -> dict[str, Any]:
     names = [column.name for column in sample.columns]
     grouped = {position for group in sample.groups.values() for position in group}
-    subgroups = sample.subgroups
+    subgroups, labels = sample.subgroups, sample.table.attrs.get("labels")
+    labels = {str(k): str(v) for k, v in labels.items()} if isinstance(labels, dict) else {}
+    named = {*names, sample.outcome.name, subgroups and subgroups.name}
     chosen = [entry for split in sorted(models.chosen) for entry in models.chosen[split]]
     return {
         "kind": kind,
@@ -44,33 +46,53 @@ def settings_of(
         },
         "missing_cells": sum(int(np.isnan(column.values).sum()) for column in sample.columns),
         "normal_ranges": {one.name: one.normal_range for one in sample.columns if one.normal_range},
+        "scale": models.table.link.value,
+        "labels": {name: label for name, label in labels.items() if name in named},
         "shapley_subsets": None if (drawn := question.contrast.sampled) is None else len(drawn),
     }
+
+
+def _events(sample: Sample) -> dict[str, Any]:
+    outcome, follow_up = sample.outcome, sample.outcome.follow_up
+    if follow_up is not None:
+        counts = {
+            "horizon": follow_up.horizon,
+            "event": sample.uses["event"],
+            "cause": outcome.cause,
+            "competing": int(np.sum(follow_up.ending == COMPETING)),
+            "censored": int(follow_up.lost.sum()),
+            "followed": int(follow_up.followed.sum()),
+        }
+        return {"events": int(np.sum(follow_up.ending == EVENT)), "survival": counts}
+    events = outcome.values.sum() if outcome.type == "binary" else outcome.total_count
+    return {"events": None if events is None else round(events), "survival": None}
 
 
 def diagnostics_of(
     sample: Sample,
     measure: str,
-    overall: Assessment,
+    predictiveness: float,
     settings: dict[str, Any],
     doubts: Sequence[str],
 ) -> Diagnostics:
     """Add what every result records, however its predictions were made."""
-    clustered = sample.design.clusters is not None
+    design, uses = sample.design, sample.uses
     settings = {
         "outcome": sample.outcome.name,
         "outcome_type": sample.outcome.type,
         "classes": sample.outcome.classes,
         "measure": measure,
         **settings,
-        "weights": sample.weights_name,
-        "clusters": sample.clusters_name,
-        "n_clusters": sample.design.n_clusters,
-        "copied_rows": clustered and sample.clusters_name is None,
+        **{use: uses.get(use) for use in ("weights", "clusters", "strata", "order", "exposure")},
+        "given_folds": sample.folds is not None,
+        "n_clusters": design.n_clusters,
+        "n_strata": design.n_strata,
+        "copied_rows": design.clusters is not None and not uses.keys() & {"clusters", "order"},
+        **_events(sample),
         "versions": {"python": platform.python_version()} | {n: version(n) for n in _PACKAGES},
     }
     return Diagnostics(
-        float(overall.evidence.full[0]) * (-1 if measure == "mse" else 1),
+        float(predictiveness) * (-1 if measure == "mse" else 1),
         len(sample.outcome.values),
         sample.rows_dropped,
         sample.readings,

@@ -20,8 +20,8 @@ _MOST_CODED_CLASSES = 10
 class ImportanceSelector(SelectorMixin, BaseEstimator):
     """Keeps the groups whose conditional importance is significantly above zero.
 
-    Columns in no group are adjusted for, and are kept. Near-duplicates hide each other and would
-    all be dropped, so put them in one group. An integer outcome with up to ten values is taken as
+    Columns in no group are adjusted for, and are kept. Columns that hide each other are all kept,
+    unless one of them is chosen by itself. An integer outcome with up to ten values is taken as
     classes, unless the learner is a regressor.
 
     Parameters
@@ -78,6 +78,7 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         settings = self.result_.diagnostics.settings
         chosen = table.term[table.p_adjusted <= self.alpha]
         kept = {name for term in chosen for name in settings["groups"][term]}
+        kept = kept.union(*(own for own in settings["hidden_together"] if kept.isdisjoint(own)))
         self._support = np.asarray(frame.columns.isin(kept.union(settings["adjusted_for"])))
         return self
 

@@ -43,7 +43,7 @@ def example(*, outputs: OutputFlags = _NO_OUTPUTS, view: ViewFlags = _USUAL_VIEW
     study = diabetes_study()
     check_view(view, study, _USUAL_ANALYSIS.measure)
     tell(*INTRODUCTION)
-    present(train(study, _USUAL_ANALYSIS, {}), view, outputs)
+    present(train(study, _USUAL_ANALYSIS, {})[""], view, outputs)
 
 
 @app.command
@@ -70,13 +70,14 @@ def run(
     from leftout.cli.overview import describe_study, role_table
     from leftout.cli.study import read_study
     from leftout.cli.terminal import tell
-    from leftout.cli.training import train
+    from leftout.cli.training import further_questions, train
     from leftout.cli.views import check_view, present
     from leftout.data.subgroups import subgroup_warnings
 
-    check_outputs(outputs, view, inputs=[file, *filter(None, [columns.groups])])
+    inputs = [file, *filter(None, [columns.groups])]
+    check_outputs(outputs, view, inputs=inputs, questions=further_questions(analysis))
     settings = network_settings(network, analysis.learner)
-    study = read_study(file, reading, columns)
+    study = read_study(file, reading, columns, analysis.folds)
     tell(*describe_study(study))
     check_view(view, study, analysis.measure)
     if reading.dry_run:
@@ -84,7 +85,8 @@ def run(
         for warning in (*study.warnings, *subgroup_warnings(study.subgroups)):
             tell(f"Warning: {warning}")
         return
-    present(train(study, analysis, settings), view, outputs)
+    for question, answer in train(study, analysis, settings).items():
+        present(answer, view, outputs, question)
 
 
 @app.command

@@ -18,7 +18,7 @@ class ColumnFlags:
     Parameters
     ----------
     outcome
-        The column to predict.
+        The column to predict; with --event, the time.
     group
         A group to leave out, as NAME=a,b,c. Columns may be patterns such as GCS_*. Repeatable.
     groups
@@ -40,7 +40,21 @@ class ColumnFlags:
     weights
         The column of sampling weights.
     clusters
-        The column that tells which rows belong together, such as a patient's id.
+        The column that tells which rows belong together, such as a patient's id. Repeatable.
+    strata
+        The column of a survey's strata. Clusters are nested within them.
+    order
+        The column that puts dependent rows in order, such as a date.
+    exposure
+        The column by which a count is divided to give a rate.
+    event
+        The column that tells how the time ended: 0 if censored, 1 by the event.
+    horizon
+        The time by which the event is predicted.
+    cause
+        The code of the event of interest. Other codes but 0 are competing events.
+    target
+        Predict the risk by the horizon, or the mean time free of the event until then.
     normal_range
         COLUMN=LOW,HIGH: a missing cell there is presumed to lie in this range. Repeatable.
     """
@@ -53,10 +67,17 @@ class ColumnFlags:
     drop: Repeatable = ()
     categorical: Repeatable = ()
     numeric: Repeatable = ()
-    outcome_type: Literal["auto", "continuous", "binary", "multiclass"] = "auto"
+    outcome_type: Literal["auto", "continuous", "binary", "multiclass", "count"] = "auto"
     by: str | None = None
     weights: str | None = None
-    clusters: str | None = None
+    clusters: Repeatable = ()
+    strata: str | None = None
+    order: str | None = None
+    exposure: str | None = None
+    event: str | None = None
+    horizon: float | None = None
+    cause: str | None = None
+    target: Literal["risk", "restricted_mean"] = "risk"
     normal_range: Repeatable = ()
 
 
@@ -163,11 +184,18 @@ class AnalysisFlags:
         What a group adds to all the other columns, to none of the other groups, or on average.
     measure
         How predictions are judged.
+    hierarchy
+        Also test nested groups of dependent columns. Its files get -hierarchy in their names.
+    interactions
+        Also test the pairs among the five most important columns; likewise.
+    effects
+        Also give each column's slope and curve; likewise.
     learner
         stack joins the masked network with trees and an additive model. augmented has no trees,
         and any of the network's flags selects it. The others are refitted for each group.
     folds
-        Cross-fitting folds. 1 fits and evaluates on the same rows, as the paper does.
+        The number of cross-fitting folds, or the column that gives each row's. 1 fits and
+        evaluates on the same rows, as the paper does.
     repeats
         Repetitions of the cross-fit. By default, more on small data.
     seed
@@ -181,9 +209,12 @@ class AnalysisFlags:
     """
 
     kind: Literal["conditional", "marginal", "shapley"] = "conditional"
-    measure: Literal["r2", "mse", "deviance", "auc", "accuracy"] = "r2"
+    measure: Literal["r2", "mse", "deviance", "auc", "accuracy", "average_precision"] = "r2"
+    hierarchy: Switch = False
+    interactions: Switch = False
+    effects: Switch = False
     learner: Literal["stack", "augmented", "separate", "linear", "forest", "boosting"] = "stack"
-    folds: Annotated[int, Parameter(validator=Number(gte=1))] = 5
+    folds: str = "5"
     repeats: Annotated[int | None, Parameter(validator=Number(gte=1))] = None
     seed: Annotated[int, Parameter(validator=Number(gte=0, lt=2**32))] = 0
     jobs: int | None = None

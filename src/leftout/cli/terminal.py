@@ -4,8 +4,6 @@ import io
 import sys
 from collections.abc import Sequence
 
-from rich.cells import cell_len
-
 
 def escape_unencodable() -> None:
     """Spell out what the terminal's encoding lacks, where Python would raise an error."""
@@ -20,16 +18,7 @@ def tell(*lines: str) -> None:
     print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
 
 
-def aligned(rows: Sequence[Sequence[str]], *, text_columns: int | None = None) -> str:
-    """Rows in columns. Those after the first `text_columns` hold numbers, and are set right."""
-    from leftout.results.text import printable
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    from leftout.results import printout
 
-    columns = []
-    for position, column in enumerate(zip(*rows, strict=True)):
-        cells = [printable(cell) for cell in column]
-        width = max(map(cell_len, cells))
-        if text_columns is None or position < text_columns:
-            columns.append([cell + " " * (width - cell_len(cell)) for cell in cells])
-        else:
-            columns.append([cell.rjust(width) for cell in cells])
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+    return printout.aligned(rows)

@@ -1,6 +1,7 @@
 """Run the analysis as the flags ask."""
 
 import sys
+from collections.abc import Callable
 from contextlib import nullcontext
 from importlib import import_module
 from typing import Any
@@ -9,26 +10,42 @@ from leftout.cli.cluster import on_cluster
 from leftout.cli.learners import make_learner
 from leftout.cli.options import AnalysisFlags
 from leftout.data.sample import Sample
+from leftout.results.effects import Effects
 from leftout.results.result import Result
 
 
-def train(sample: Sample, flags: AnalysisFlags, network: dict[str, Any]) -> Result:
+def further_questions(flags: AnalysisFlags) -> list[str]:
+    return [name for name in ("hierarchy", "interactions", "effects") if getattr(flags, name)]
+
+
+def train(
+    sample: Sample, flags: AnalysisFlags, network: dict[str, Any]
+) -> dict[str, Result | Effects]:
+    """The importance, under no name, and then the answers to any further questions."""
     with nullcontext() if flags.scheduler is None else on_cluster(flags.scheduler):
         # A dry run and a refusal come before this point, and never wait for JAX.
         _import_trees_alone()
-        from leftout.api.fitted import Fit
+        from leftout.api import answers
+        from leftout.api.effects import effects_of
+        from leftout.api.models import Models
 
-        classes = sample.outcome.type != "continuous"
-        fit = Fit(
+        classes = bool(sample.outcome.classes)
+        models = Models(
             sample,
             learner=make_learner(flags.learner, network, classes=classes, seed=flags.seed),
-            folds=flags.folds,
+            folds=int(flags.folds) if sample.folds is None else None,
             repeats=flags.repeats,
             random_state=flags.seed,
             n_jobs=flags.jobs,
             progress=flags.progress,
         )
-        return fit._answer(flags.kind, flags.measure)
+        questions: dict[str, Callable[[], Result | Effects]] = {
+            "": lambda: answers.importance_of(models, flags.kind, flags.measure),
+            "hierarchy": lambda: answers.hierarchy_of(models, flags.measure),
+            "interactions": lambda: answers.interactions_of(models, None, flags.measure),
+            "effects": lambda: effects_of(models, None),
+        }
+        return {name: questions[name]() for name in ["", *further_questions(flags)]}
 
 
 def _import_trees_alone() -> None:

@@ -7,12 +7,14 @@ from difflib import get_close_matches
 import pandas as pd
 
 from leftout.cli.options import OutputFlags, ViewFlags
-from leftout.cli.outputs import table_options, write_outputs
-from leftout.cli.terminal import aligned, tell
+from leftout.cli.outputs import named_for, table_options, write_outputs
+from leftout.cli.terminal import tell
 from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.results.display import display_estimates
+from leftout.results.effects import Effects
 from leftout.results.options import TableOptions
+from leftout.results.printout import aligned
 from leftout.results.result import Result
 from leftout.results.text import listed
 
@@ -34,15 +36,22 @@ def check_view(view: ViewFlags, sample: Sample, measure: str) -> None:
         raise InputError(f"--plug-in applies to the measures r2 and mse, not to {measure}.")
 
 
-def present(result: Result, view: ViewFlags, outputs: OutputFlags) -> None:
-    blocks = [result.summary(**asdict(table_options(view))), *_further_tables(result, view)]
+def present(
+    result: Result | Effects, view: ViewFlags, outputs: OutputFlags, question: str = ""
+) -> None:
+    """The comparisons are about the first question, which has no name."""
+    if isinstance(result, Effects):
+        blocks = [result._summary(view.level)]
+    else:
+        blocks = [result.summary(**asdict(table_options(view)))]
+        blocks += [] if question else _further_tables(result, view)
     try:
-        print(*blocks, sep="\n\n", flush=True)
+        print(*[""] * bool(question), "\n\n".join(blocks), sep="\n", flush=True)
     finally:
         # A reader that closes the pipe early, as `head` does, must not cost the files.
-        for warning in result.diagnostics.warnings:
+        for warning in result._diagnostics.warnings:
             tell(f"Warning: {warning}")
-        write_outputs(result, view, outputs)
+        write_outputs(result, view, named_for(outputs, question))
 
 
 def _further_tables(result: Result, view: ViewFlags) -> Iterator[str]:

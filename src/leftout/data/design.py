@@ -1,6 +1,7 @@
 """The sampling design. Every fold, mean and variance goes through it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,22 +17,34 @@ class SamplingDesign:
     weights: Floats
     """They sum to one, and are zero outside a subgroup."""
     clusters: Integers | None = None
-    """Codes from 0 up."""
+    strata: Integers | None = None
+    """Each row's code, from 0 up."""
+    ordered: bool = False
+    """Whether the clusters are runs of ordered rows, which their codes put in order."""
 
     @classmethod
-    def of(cls, weights: Floats, clusters: Integers | None = None) -> "SamplingDesign":
-        codes = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
-        return cls(weights / weights.sum(dtype=float), codes)
+    def of(
+        cls,
+        weights: Floats,
+        clusters: Integers | None = None,
+        strata: Integers | None = None,
+        ordered: bool = False,
+    ) -> "SamplingDesign":
+        return cls(weights / weights.sum(dtype=float), _coded(clusters), _coded(strata), ordered)
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def take(self, rows: Integers | Booleans) -> "SamplingDesign":
-        return self.of(self.weights[rows], None if self.clusters is None else self.clusters[rows])
+        clusters, strata = (
+            None if one is None else one[rows] for one in (self.clusters, self.strata)
+        )
+        return self.of(self.weights[rows], clusters, strata, self.ordered)
 
-    def within(self, inside: Booleans) -> "SamplingDesign":
-        """The design of a subgroup, on the same rows."""
-        return self.of(self.weights * inside, self.clusters)
+    def within(self, inside: Booleans | Floats) -> "SamplingDesign":
+        """The design of a subgroup, or of any other reweighting, on the same rows."""
+        weights = self.weights * inside
+        return replace(self, weights=weights / weights.sum())
 
     @cached_property
     def relative_weights(self) -> Floats:
@@ -49,14 +62,19 @@ class SamplingDesign:
 
     @cached_property
     def n_clusters(self) -> int | None:
-        return None if self.clusters is None else len(np.unique(self.clusters[self.weights > 0]))
+        return self._count(self.clusters)
+
+    @cached_property
+    def n_strata(self) -> int | None:
+        return self._count(self.strata)
 
     @property
     def degrees_of_freedom(self) -> float:
-        """One less than the clusters, or fewer where a handful of them hold most of the weight."""
+        """Clusters less strata, or fewer where a handful of them hold most of the weight."""
         if self.n_clusters is None:
             return np.inf
-        return max(min(self.n_clusters, int(2 * self.effective_units)) - 1, 1)
+        free = min(self.n_clusters - (self.n_strata or 1), int(2 * self.effective_units) - 1)
+        return max(free, 1)
 
     @property
     def small_sample_factor(self) -> float:
@@ -71,19 +89,38 @@ class SamplingDesign:
             return (values.T * self.weights).T
         return self._summing @ values
 
-    def pulls(self, values: Floats, rows: Integers) -> Floats:
-        """For one of `blocks`: units by columns, whose cross products are the means' covariance."""
-        weighted = values * (self.weights[rows, None] * np.sqrt(self.small_sample_factor))
-        if self.clusters is None:
-            return weighted
-        return np.add.reduceat(weighted, np.flatnonzero(np.diff(self.clusters[rows], prepend=-1)))
-
     def variance_of_mean(self, values: Floats) -> Floats:
         """The sampling variance of the mean of each column of centred values."""
-        return np.square(self.shares(values)).sum(axis=0) * self.small_sample_factor
+        shares = self.shares(values)
+        if self.strata is None:
+            return np.square(shares).sum(axis=0) * self.small_sample_factor
+        stratum, factor, centring = self._stratification
+        centres = centring @ shares
+        return factor[stratum] @ np.square(shares - centres[stratum])
+
+    def covariance_of_means(self, values_of: Callable[[Integers], Floats], size: int) -> Floats:
+        """`values_of` gives the centred values of about `size` rows at a time."""
+        covariance, centres = np.zeros(()), np.zeros(())
+        for rows in self.blocks(size):
+            shares, units = values_of(rows) * self.weights[rows, None], rows
+            if self.clusters is not None:
+                units, starts = np.unique(self.clusters[rows], return_index=True)
+                shares = np.add.reduceat(shares, starts)
+            if self.strata is None:
+                covariance = covariance + shares.T @ shares * self.small_sample_factor
+                continue
+            stratum, factor, centring = self._stratification
+            covariance = covariance + shares.T * factor[stratum[units]] @ shares
+            centres = centres + centring[:, units] @ shares
+        if self.strata is None:
+            return covariance
+        return covariance - centres.T * (factor * np.bincount(stratum)) @ centres
 
     def variance_of_products(self, values: Floats, factor: Floats, squares: Floats) -> Floats:
-        """`variance_of_mean` of each column times one factor, without forming the products."""
+        """`variance_of_mean` of each column times one factor, without forming the products.
+
+        It serves the choice of terms, which gains nothing from strata.
+        """
         if self.clusters is None:
             # Unlike the @ operator, np.dot lets other threads run when its result is small.
             return np.dot(np.square(self.weights * factor).astype(squares.dtype), squares)
@@ -95,7 +132,7 @@ class SamplingDesign:
         return float(mean / np.sqrt(self.variance_of_mean(values - mean) + 1e-300))
 
     def folds(self, count: int, balanced: Integers, rng: np.random.Generator) -> Integers:
-        """Each row's fold. Clusters stay whole, and the `balanced` codes are spread evenly.
+        """Each row's fold. Clusters stay whole; strata and the `balanced` codes are spread evenly.
 
         Units are put in order and dealt out like cards. scikit-learn's StratifiedGroupKFold loops
         over clusters in Python, which takes minutes when a million rows have a few copies.
@@ -104,9 +141,26 @@ class SamplingDesign:
         if self.clusters is not None:
             sizes = np.bincount(self.clusters)
             keys = [sizes, np.bincount(self.clusters, balanced) / sizes]
+        if self.strata is not None:
+            keys.append(self._stratification[0])
         folds = np.empty(len(keys[0]), dtype=int)
         folds[np.lexsort([rng.random(len(folds)), *keys])] = np.arange(len(folds)) % count
         return folds if self.clusters is None else folds[self.clusters]
+
+    def outer_folds(self, count: int, balanced: Integers, rng: np.random.Generator) -> Integers:
+        """The folds of cross-fitting, which are contiguous where rows are ordered."""
+        if not self.ordered or self.clusters is None:
+            return self.folds(count, balanced, rng)
+        return self.clusters * count // (self.clusters.max() + 1)
+
+    def apart_from(self, held_out: Booleans) -> Booleans:
+        """The rows to train on. With an order, the runs next to held-out ones are left as a gap."""
+        if not self.ordered or self.clusters is None:
+            return ~held_out
+        runs = np.unique(self.clusters[held_out])
+        apart = ~np.isin(self.clusters, np.r_[runs - 1, runs, runs + 1])
+        # Folds that alternate quickly would leave little but gaps.
+        return apart if apart.sum() > (~held_out).sum() / 2 else ~held_out
 
     def blocks(self, size: int) -> list[Integers]:
         """Runs of about `size` rows that never cut a cluster."""
@@ -116,6 +170,28 @@ class SamplingDesign:
         cuts = np.unique(np.searchsorted(self.clusters[order], self.clusters[order[size::size]]))
         return np.split(order, cuts[cuts > 0])
 
+    def _count(self, codes: Integers | None) -> int | None:
+        return None if codes is None else len(np.unique(codes[self.weights > 0]))
+
     @cached_property
     def _summing(self) -> sparse.csr_array:
         return sparse.csr_array((self.weights, (self.clusters, np.arange(len(self)))))
+
+    @cached_property
+    def _stratification(self) -> tuple[Integers, Floats, sparse.csc_array]:
+        """Each unit's stratum, each stratum's factor, and the matrix that gives its centre.
+
+        A stratum with one unit is centred at the mean of all, which errs on the wide side.
+        """
+        assert self.strata is not None
+        stratum = self.strata
+        if self.clusters is not None:
+            first_rows = np.unique(self.clusters, return_index=True)[1]
+            stratum = np.unique(stratum[first_rows], return_inverse=True)[1]
+        units = np.bincount(stratum)
+        entries = ((units > 1) / units)[stratum], (stratum, np.arange(len(stratum)))
+        return stratum, units / np.maximum(units - 1, 1), sparse.csc_array(entries)
+
+
+def _coded(labels: Integers | None) -> Integers | None:
+    return None if labels is None else np.unique(labels, return_inverse=True)[1]

@@ -63,6 +63,22 @@ class Encoded:
         """With every trace of the masked columns set to zero."""
         return replace(self, values=np.where(mask[self.owner], np.float32(0), self.values))
 
+    def with_cells_from(self, source: "Encoded", columns: Integers, donors: Integers) -> "Encoded":
+        """Where each row's cell in its one of `columns` is that of a row of `source`."""
+        values, frame = self.values.copy(), None if self.frame is None else self.frame.copy()
+        for column in np.unique(columns):
+            rows, inputs = np.flatnonzero(columns == column), np.flatnonzero(self.owner == column)
+            values[rows[:, None], inputs] = source.values[donors[rows, None], inputs]
+            if frame is not None and source.frame is not None:
+                (place,) = np.flatnonzero(self.frame_owner == column)
+                frame.iloc[rows, place] = source.frame.iloc[donors[rows], place].array
+        return replace(self, values=values, frame=frame)
+
+    @property
+    def plain(self) -> Booleans:
+        """The inputs that are no second scale of a column."""
+        return self.role != Role.NORMAL_SCORE
+
     @cached_property
     def completed(self) -> Floats:
         """The values, with a missing cell at the middle of its normal range or else at the mean."""

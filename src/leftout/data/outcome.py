@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leftout.arrays import Booleans
+from leftout.arrays import Booleans, Floats
 from leftout.data.cells import Numbers, read_cells, read_numbers
 from leftout.data.frames import as_series
 from leftout.data.labels import Labels, read_levels, sort_labels
@@ -16,7 +16,7 @@ from leftout.data.sample import Outcome
 from leftout.data.spellings import spells_missing
 from leftout.errors import InputError, require_choice
 
-_TYPES = ("auto", "continuous", "binary", "multiclass")
+_TYPES = ("auto", "continuous", "binary", "multiclass", "count")
 _DECLARE = "(`outcome_type=` or --outcome-type)"
 
 
@@ -37,7 +37,7 @@ def read_outcome_cells(series: pd.Series, name: str, outcome_type: str) -> Numbe
     require_choice("outcome_type", outcome_type, _TYPES)
     what = f"The outcome {name!r}"
     otherwise = f"declare the outcome to be classes {_DECLARE}"
-    if outcome_type == "continuous":
+    if outcome_type in ("continuous", "count"):
         return read_numbers(series, what, otherwise)
     if outcome_type == "auto" or series.dtype.kind == "f":
         return read_cells(series, what, otherwise)
@@ -68,10 +68,34 @@ def type_outcome(cells: Numbers | Labels, used: Booleans, name: str, outcome_typ
     return _classes(read_levels(pd.Series(values), name), name, outcome_type)
 
 
+def read_counts(
+    counts: pd.Series, name: str, exposure: pd.Series | None, per: str
+) -> tuple[Outcome, Floats]:
+    """The rates, and the exposures. Both series hold numbers, and are indexed by row number."""
+    what = f"The outcome {name!r}"
+    if (flawed := (counts < 0) | (counts % 1 != 0)).any():
+        raise InputError(
+            f"{what} is a count, but is negative or a fraction in {rows(counts.index[flawed])}. "
+            "Give the counts themselves, and what they are divided by as `exposure=` (--exposure)."
+        )
+    lengths: Floats = np.ones(len(counts))
+    if exposure is not None:
+        lengths = read_numbers(exposure, f"The exposure {per!r}", "choose another column").values
+        if (flawed := ~(lengths > 0)).any():
+            raise InputError(
+                f"The exposure {per!r} is missing, zero or negative in "
+                f"{rows(counts.index[flawed])}. Give it as it is, not as a logarithm, or remove "
+                "those rows."
+            )
+    if not np.ptp(rates := counts.to_numpy(float) / lengths):
+        raise InputError(f"{what} has the same rate in every row, so there is nothing to predict.")
+    return Outcome(name, "count", rates, total_count=float(counts.sum())), lengths.astype(float)
+
+
 def outcome_warnings(outcome: Outcome) -> list[str]:
     """Doubt values and classes that probably stand for missing."""
     if not outcome.classes:
-        return code_warnings(outcome.values, outcome.name)
+        return code_warnings(outcome.values, outcome.name) if outcome.type == "continuous" else []
     classes = pd.Index(outcome.classes, dtype=str)
     if doubtful := classes[spells_missing(classes)].tolist():
         return [

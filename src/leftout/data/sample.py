@@ -1,6 +1,6 @@
 """A user's table and arguments, checked and turned into numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -8,16 +8,18 @@ import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design import SamplingDesign
+from leftout.data.survival import FollowUp
 
-OutcomeType = Literal["continuous", "binary", "multiclass"]
+OutcomeType = Literal["continuous", "binary", "multiclass", "count", "risk", "restricted_mean"]
 
 
 @dataclass(frozen=True)
 class ColumnReading:
     """How one column of the table was read.
 
-    `role` is "outcome", "numeric", "factor", "date", "weights", "clusters", "dropped" (by the
-    user) or "set aside" (an id, free text or a constant). `note` adds the detail in plain words.
+    `role` is "outcome", "numeric", "factor", "date", "dropped" (by the user), "set aside" (an id,
+    free text or a constant), or the argument that names it, such as "weights" or "event". `note`
+    adds the detail in plain words.
     `change` says what was set aside, merged or retyped without being asked for.
     """
 
@@ -40,12 +42,15 @@ class Column:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`values` holds numbers, or positions in the sorted `classes`. None is missing."""
+    """`values` holds numbers, rates, or positions in the sorted `classes`. None is missing."""
 
     name: str
     type: OutcomeType
     values: Floats
     classes: tuple[str, ...] = ()
+    follow_up: FollowUp | None = None
+    cause: str | None = None
+    total_count: float | None = None
 
     @property
     def targets(self) -> Floats:
@@ -73,7 +78,7 @@ class Sample:
     groups: dict[str, tuple[int, ...]]
     """Each group's positions in `columns`."""
     design: SamplingDesign
-    """Its clusters are the user's, joined by copied rows."""
+    """Its clusters are the user's, joined by copied rows. Its weights include any exposure."""
     table: pd.DataFrame
     """All rows and columns as they were given, with the rows' own index."""
     used: Booleans
@@ -82,9 +87,10 @@ class Sample:
     readings: tuple[ColumnReading, ...] = ()
     rows_dropped: int = 0
     warnings: tuple[str, ...] = ()
-    weights_name: str | None = None
-    clusters_name: str | None = None
-    """None where the user gave no clusters, even if copied rows are kept together."""
+    uses: dict[str, str] = field(default_factory=dict)
+    """The name of what the user gave as weights, clusters, strata, order, exposure or event."""
+    folds: Integers | None = None
+    """Each row's fold, where the user chose them."""
 
 
 def class_codes(targets: Floats) -> Integers:

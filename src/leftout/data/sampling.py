@@ -1,5 +1,6 @@
 """How the rows were sampled: their weights and their clusters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def read_weights(values: Any, n_rows: int) -> Floats:
 
 def read_clusters(values: Any, n_rows: int) -> Integers:
     """Return each row's cluster as a code from 0 up, in order of first appearance."""
-    return code_clusters(as_series(values, "clusters", n_rows))
+    return code_clusters([as_series(values, "clusters", n_rows)])
 
 
 def scale_weights(series: pd.Series) -> Floats:
@@ -46,21 +47,51 @@ def scale_weights(series: pd.Series) -> Floats:
     return weights / weights[weights > 0].mean()
 
 
-def code_clusters(series: pd.Series) -> Integers:
-    """Do the work of `read_clusters` on a series that is indexed by row number."""
-    labels = read_labels(series, "The column of clusters")
-    missing = labels.codes < 0
-    if missing.any():
+def code_strata(series: pd.Series) -> Integers:
+    return _codes(series, "strata", "Give each row its stratum.")
+
+
+def code_clusters(columns: Sequence[pd.Series], strata: Integers | None = None) -> Integers:
+    """Rows are together if they agree in their stratum and all columns, indexed by row number."""
+    clusters = np.zeros(len(columns[0]), dtype=int) if strata is None else strata
+    for series in columns:
+        mend = "Give each row a cluster; a row that stands alone gets a label of its own."
+        codes = _codes(series, "clusters", mend)
+        clusters = pd.factorize(clusters * (codes.max() + 1) + codes)[0]
+    if (count := clusters.max() + 1) < MIN_CLUSTERS:
+        nested = " If they are numbered within strata, give those (`strata=` or --strata)."
         raise InputError(
-            f"The clusters are missing in {rows(series.index[missing])}. Give each row a "
-            "cluster; a row that stands alone gets a label of its own."
+            f"Too few clusters: {count}. Standard errors need at least {MIN_CLUSTERS}."
+            f"{nested * (strata is None)} Otherwise use a finer unit, or make the column an "
+            "ordinary factor."
         )
-    if len(labels.names) < MIN_CLUSTERS:
+    return clusters
+
+
+def stratum_warnings(strata: Integers, clusters: Integers | None, name: str) -> list[str]:
+    units = np.bincount(
+        strata if clusters is None else strata[np.unique(clusters, return_index=True)[1]]
+    )
+    if (units - 1).sum() < MIN_CLUSTERS - 1:
         raise InputError(
-            f"Too few clusters: {len(labels.names)}. Standard errors need at least "
-            f"{MIN_CLUSTERS}. Use a finer unit, or make the column an ordinary factor."
+            f"The {len(units):,} strata of {name!r} hold {units.sum():,} sampling units, which "
+            "leaves too few to compare within strata. Merge strata, or leave them out."
         )
-    return pd.factorize(labels.codes)[0]
+    if not (lone := int((units == 1).sum())):
+        return []
+    return [
+        f"{lone:,} of the {len(units):,} strata of {name!r} {'has' if lone == 1 else 'have'} only "
+        "one sampling unit. It is compared with the overall mean, which widens the intervals; "
+        "merging it with a like stratum avoids that."
+    ]
+
+
+def _codes(series: pd.Series, what: str, mend: str) -> Integers:
+    codes = read_labels(series, f"The column of {what}").codes
+    if (missing := codes < 0).any():
+        named = "" if series.name is None else f" ({series.name!r})"
+        raise InputError(f"The {what} are missing in {rows(series.index[missing])}{named}. {mend}")
+    return codes
 
 
 def sampling_warnings(weights: Floats | None, clusters: Integers | None) -> list[str]:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import special
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Floats, Integers
 from leftout.data.sample import class_codes
 from leftout.errors import InputError, require_choice
 from leftout.estimand.population import Population
@@ -51,10 +51,14 @@ class _Loss(Measure):
     @abstractmethod
     def losses(self, targets: Floats, predictions: Floats) -> Floats: ...
 
+    def losses_in(self, population: Population, predictions: Floats) -> Floats:
+        losses = self.losses(population.targets, predictions)
+        return losses if population.excess is None else losses - population.excess
+
     def baseline(self, population: Population) -> Floats:
         if not self.relative:
             return np.ones(len(population.targets))
-        return self.losses(population.targets, population.constant)
+        return self.losses_in(population, population.constant)
 
     def scale(self, population: Population) -> float:
         return float(population.design.mean(self.baseline(population)))
@@ -62,7 +66,7 @@ class _Loss(Measure):
     def evaluate(
         self, population: Population, predictions: Floats, folds: Integers | None = None
     ) -> tuple[float, Floats]:
-        losses, baseline = self.losses(population.targets, predictions), self.baseline(population)
+        losses, baseline = self.losses_in(population, predictions), self.baseline(population)
         scale = population.design.mean(baseline)
         share = float(population.design.mean(losses) / scale)
         return self.perfect - share, (share * baseline - losses) / scale
@@ -107,6 +111,27 @@ class Deviance(_Loss):
         return (2 if population.targets.shape[1] == 1 else 1) / self.scale(population)
 
 
+class PoissonDeviance(_Loss):
+    """Of rates. The exposure is in the design's weights."""
+
+    def losses(self, targets: Floats, predictions: Floats) -> Floats:
+        return special.kl_div(targets, predictions)[:, 0]
+
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
+        # Errors grow with the rate, and the deviance divides them by it.
+        typical = self.unevenness(population, predictions) * float(population.constant[0, 0])
+        return errors / (2 * typical * self.scale(population))
+
+    def unevenness(self, population: Population, predictions: Floats) -> float:
+        mean = population.design.mean
+        return float(mean(predictions[:, 0] ** 2) / mean(predictions[:, 0]) ** 2)
+
+    def least_cost(self, population: Population) -> float:
+        # No bound holds for every rate. This is the cost at twice that of the average event's row.
+        mean, rates = population.design.mean, population.targets[:, 0]
+        return float(mean(rates) / (4 * mean(rates**2) * self.scale(population)))
+
+
 class Accuracy(_Loss):
     relative = quadratic = False
 
@@ -139,7 +164,8 @@ class AreaUnderCurve(Measure):
         present = np.flatnonzero((shares > 0) & (shares < 1))
         area, influence = 0.0, np.zeros(len(weights))
         for output in present:
-            events = population.targets[:, output] > 0.5
+            labels = population.targets[:, output]
+            events = labels > 0.5
             inside = weights > 0
             counts = np.array([np.bincount(folds, inside & side) for side in (~events, events)])
             in_use = counts.any(axis=0)
@@ -148,7 +174,7 @@ class AreaUnderCurve(Measure):
             own = folds if apart else np.zeros_like(folds)
             for fold in np.unique(own[inside]):
                 rows = np.flatnonzero(own == fold)
-                value, pulls = _area(events[rows], predictions[rows, output], weights[rows])
+                value, pulls = _area(labels[rows], predictions[rows, output], weights[rows])
                 if apart:
                     # Centring within a fold uses up one degree of freedom of each class.
                     alike = counts[events[rows].astype(int), fold]
@@ -158,23 +184,67 @@ class AreaUnderCurve(Measure):
         return area / len(present), influence / len(present)
 
     def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
-        # In a binormal model, the area is ndtr(separation / sqrt(2)).
-        area = np.clip(self.evaluate(population, predictions)[0], 0.5, 1 - 1e-3)
+        before, after = _separations(population, predictions, errors)
+        return np.maximum(special.ndtr(after) - special.ndtr(before), errors)
+
+
+class AveragePrecision(Measure):
+    """Over all folds together, since a fold's few events would bias it; classes are averaged."""
+
+    ranks_only, quadratic = True, False
+
+    def evaluate(
+        self, population: Population, predictions: Floats, folds: Integers | None = None
+    ) -> tuple[float, Floats]:
+        weights, each = population.design.weights, []
+        for output in np.flatnonzero(population.constant[0] > 0):
+            labels = population.targets[:, output]
+            tie = np.unique(-predictions[:, output], return_inverse=True)[1]
+            events, flagged = np.bincount(tie, weights * labels), np.bincount(tie, weights).cumsum()
+            flagged = np.maximum(flagged, 1e-300)
+            precision = events.cumsum() / flagged
+            value = events @ precision / events.sum()
+            # A row also changes the precision at every event that scores no higher.
+            gain, loss = (np.cumsum((events * one / flagged)[::-1])[::-1] for one in (1, precision))
+            pulls = labels * (precision - value + gain)[tie] - loss[tie]
+            each.append((value, pulls / events.sum()))
+        values, influence = zip(*each, strict=True)
+        return float(np.mean(values)), np.mean(influence, axis=0)
+
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         shares = population.constant[0]
-        spread = np.mean((shares * (1 - shares))[(shares > 0) & (shares < 1)])
-        added = errors / (2 * spread * _noise(population, predictions))
-        return np.maximum(special.ndtr(np.sqrt(special.ndtri(area) ** 2 + added)) - area, errors)
+        share, recall = np.mean(shares[shares > 0]), (np.arange(50) + 0.5) / 50
+
+        def precision(separation: Floats) -> Floats:
+            false = special.ndtr(special.ndtri(recall) - np.sqrt(2) * separation[..., None])
+            return np.mean(share * recall / (share * recall + (1 - share) * false), axis=-1)
+
+        before, after = _separations(population, predictions, errors)
+        # Where nothing predicts, the chance order of a few rows decides. Some signal is assumed.
+        added = np.maximum(before, 0.35) - before
+        return np.maximum(precision(np.asarray(after + added)) - precision(before + added), errors)
 
 
-def _area(events: Booleans, scores: Floats, weights: Floats) -> tuple[float, Floats]:
+def _separations(
+    population: Population, predictions: Floats, errors: Floats
+) -> tuple[Floats, Floats]:
+    """In a binormal model: the probit of the AUC, and what it would be without these errors."""
+    area = np.clip(AreaUnderCurve().evaluate(population, predictions)[0], 0.5, 1 - 1e-3)
+    shares = population.constant[0]
+    spread = np.mean((shares * (1 - shares))[(shares > 0) & (shares < 1)])
+    added = errors / (2 * spread * _noise(population, predictions))
+    return np.asarray(special.ndtri(area)), np.sqrt(special.ndtri(area) ** 2 + added)
+
+
+def _area(labels: Floats, scores: Floats, weights: Floats) -> tuple[float, Floats]:
+    """A label may be a pseudo-outcome, which counts in part on either side."""
     tie = np.unique(scores, return_inverse=True)[1]
-    positive, negative = np.bincount(tie, weights * events), np.bincount(tie, weights * ~events)
+    positive, negative = (np.bincount(tie, weights * side) for side in (labels, 1 - labels))
     below = (np.cumsum(negative) - negative / 2) / negative.sum()
     above = 1 - (np.cumsum(positive) - positive / 2) / positive.sum()
     area = positive @ below / positive.sum()
-    pulls = np.where(
-        events, (below[tie] - area) / positive.sum(), (above[tie] - area) / negative.sum()
-    )
+    pulls = labels * (below[tie] - area) / positive.sum()
+    pulls += (1 - labels) * (above[tie] - area) / negative.sum()
     return float(area), pulls * weights.sum()
 
 
@@ -185,7 +255,7 @@ def _all_classes(probabilities: Floats) -> Floats:
 
 
 def _noise(population: Population, predictions: Floats) -> float:
-    return float(population.design.mean(np.square(population.targets - predictions)).sum() + 1e-9)
+    return max(float(population.design.mean(RSquared().losses_in(population, predictions))), 1e-9)
 
 
 MEASURES: dict[str, Measure] = {
@@ -194,14 +264,24 @@ MEASURES: dict[str, Measure] = {
     "deviance": Deviance(),
     "auc": AreaUnderCurve(),
     "accuracy": Accuracy(),
+    "average_precision": AveragePrecision(),
+}
+_FOR_NUMBERS = {name: MEASURES[name] for name in ("r2", "mse")}
+_BY_OUTCOME: dict[str, tuple[str, dict[str, Measure]]] = {
+    "continuous": ("continuous", _FOR_NUMBERS),
+    "count": ("a count", _FOR_NUMBERS | {"deviance": PoissonDeviance()}),
+    "risk": ("a risk by a horizon", _FOR_NUMBERS | {"auc": MEASURES["auc"]}),
+    "restricted_mean": ("a restricted mean", _FOR_NUMBERS),
 }
 
 
 def measure_for(name: str, outcome_type: str) -> Measure:
     require_choice("measure", name, MEASURES)
-    if outcome_type == "continuous" and not MEASURES[name].squared:
+    kind, measures = _BY_OUTCOME.get(outcome_type, ("", MEASURES))
+    if name not in measures:
+        declare = ", or declare the classes (outcome_type='multiclass' or --outcome-type)"
         raise InputError(
-            f"The measure {name!r} needs an outcome with classes, and this one is continuous. Use "
-            "'r2' or 'mse', or declare the classes (outcome_type='multiclass' or --outcome-type)."
+            f"The measure {name!r} needs an outcome with classes, and this one is {kind}. Use "
+            f"{' or '.join(map(repr, measures))}{declare * (kind == 'continuous')}."
         )
-    return MEASURES[name]
+    return measures[name]

@@ -1,11 +1,11 @@
 """The rows that an estimate is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from leftout.arrays import Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design import SamplingDesign
 
 
@@ -14,9 +14,15 @@ class Population:
     targets: Floats
     """Rows by outputs."""
     design: SamplingDesign
+    excess: Floats | None = None
+    """For pseudo-outcomes: what the square of each row's has, on average, beyond the outcome's."""
 
     def take(self, rows: Integers) -> "Population":
-        return Population(self.targets[rows], self.design.take(rows))
+        excess = None if self.excess is None else self.excess[rows]
+        return Population(self.targets[rows], self.design.take(rows), excess)
+
+    def within(self, inside: Booleans | None) -> "Population":
+        return self if inside is None else replace(self, design=self.design.within(inside))
 
     @cached_property
     def constant(self) -> Floats:

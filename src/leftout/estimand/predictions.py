@@ -1,7 +1,7 @@
 """What learners hand to inference."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -22,6 +22,17 @@ class Predictions:
     second: Floats | None = None
     """For `probe_rows`, by the model of another fold, which was trained on them. None where
     there is no such model: with one fold, or where the predictions were made elsewhere."""
+
+    def joined(self, other: "Predictions") -> "Predictions":
+        """With another's masks after these."""
+        second = None if other.second is None else np.concatenate([self.second, other.second])
+        return replace(
+            self, held_out=np.concatenate([self.held_out, other.held_out]), second=second
+        )
+
+    def on(self, rows: Integers, held_out: Floats) -> "Predictions":
+        """Other predictions, of some of the rows, from the same folds."""
+        return Predictions(held_out, [None if one is None else one[rows] for one in self.folds])
 
     def evaluate(self, measure: Measure, population: Population, mask: int) -> tuple[float, Floats]:
         """No repeat's model has seen a row, so their average has not either, and errs less."""

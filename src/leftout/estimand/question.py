@@ -26,6 +26,13 @@ class Question:
     without: Integers
     """For each group, the mask that leaves out that group alone."""
     measure: Measure
+    pairs: Booleans | None = None
+    """For interactions, terms by 2 by columns. Mask 1 + t then hides nothing, and stands for the
+    sum of a function without the first column of term t and a function without its second."""
+
+    def alternatives(self, mask: int) -> Booleans:
+        """The masks of the functions whose sums are allowed as this mask's prediction."""
+        return self.masks[[mask]] if self.pairs is None or not mask else self.pairs[mask - 1]
 
 
 def question_about(sample: Sample, kind: str, measure: str, seed: int) -> Question:
@@ -48,6 +55,15 @@ def question_about(sample: Sample, kind: str, measure: str, seed: int) -> Questi
     place = {mask.tobytes(): at for at, mask in enumerate(masks)}
     without = np.array([place[one.tobytes()] for one in members])
     return Question(masks, contrast, members, without, chosen)
+
+
+def question_about_pairs(sample: Sample, measure: str) -> Question:
+    """Each of the sample's groups is a pair of columns."""
+    pairs = np.array(list(sample.groups.values()))[..., None] == np.arange(len(sample.columns))
+    masks, without = np.zeros((1 + len(pairs), pairs.shape[2]), bool), 1 + np.arange(len(pairs))
+    contrast = Contrast.of_pairs(np.column_stack([0 * without, without]), len(masks))
+    chosen = measure_for(measure, sample.outcome.type)
+    return Question(masks, contrast, pairs.any(axis=1), without, chosen, pairs)
 
 
 def _require_players(sample: Sample) -> None:

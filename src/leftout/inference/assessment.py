@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import linalg
 
-from leftout.arrays import Floats
+from leftout.arrays import Floats, Integers
 from leftout.estimand.measures import RSquared
 from leftout.estimand.population import Population
 from leftout.estimand.question import Question
@@ -119,13 +119,25 @@ def gather(
 ) -> Estimates:
     """Join the overall assessment and those of the subgroups, and let go of the rows."""
     design, size = each[0].population.design, len(each) * len(terms)
-    covariance = linalg.block_diag(*(one.extra_covariance() for one in each))
-    for rows in design.blocks(max(1, _CHUNK_CELLS // max(size, len(question.masks)))):
-        sums = [
-            one.population.design.pulls(question.contrast(one.influence[:, rows]).T, rows)
-            for one in each
-        ]
-        covariance += np.hstack(sums).T @ np.hstack(sums)
+
+    def influence_in(rows: Integers) -> Floats:
+        """Each population's values, in the weights of the whole."""
+        return np.hstack(
+            [
+                question.contrast(one.influence[:, rows]).T
+                * (one.population.design.weights[rows] / design.weights[rows])[:, None]
+                for one in each
+            ]
+        )
+
+    sampling = design.covariance_of_means(
+        influence_in, 1 + _CHUNK_CELLS // max(size, len(question.masks))
+    )
+    # A subgroup with fewer clusters has a larger correction for their number.
+    own = np.sqrt([one.population.design.small_sample_factor for one in each])
+    own = np.repeat(own / own[0], len(terms))
+    covariance = sampling * own * own[:, None]
+    covariance += linalg.block_diag(*(one.extra_covariance() for one in each))
 
     def joined(arrays: list[Any]) -> Any:
         return None if arrays[0] is None else np.concatenate(arrays, axis=-1)

@@ -63,6 +63,9 @@ class Estimates:
     directions: Directions | None = None
     score: Floats | None = None
     """In format version 1, the one-sided z of the test of zero where that test applied."""
+    parents: tuple[int, ...] = ()
+    columns: tuple[tuple[str, ...], ...] = ()
+    """In a hierarchy, for each term: the place of the group around it, or -1; and its columns."""
 
     @property
     def has_score_test(self) -> bool:

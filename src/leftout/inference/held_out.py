@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.encoding import Encoded
@@ -15,6 +14,7 @@ from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question
 from leftout.inference.settings import SETTINGS
 from leftout.regression.basis import Basis
+from leftout.regression.links import Link
 from leftout.regression.stepwise import Response, select
 
 _PRICE_OF_A_SLOPE = 10.0
@@ -42,7 +42,7 @@ class HeldOut:
     def on_inputs(self, columns: Booleans) -> Booleans:
         """A mask on columns as one on inputs. A subgroup's indicator is in no mask."""
         assert self.inputs is not None
-        return np.r_[columns, False][self.inputs.owner]
+        return np.pad(columns, [(0, 0)] * (columns.ndim - 1) + [(0, 1)])[..., self.inputs.owner]
 
     @cached_property
     def inside(self) -> Integers:
@@ -51,9 +51,16 @@ class HeldOut:
     @cached_property
     def searched(self) -> tuple[Integers, Population, Basis]:
         """Rows on which regressions choose their terms, and the terms to choose from."""
+        return self._rows, self.population.take(self._rows), Basis(self.searched_values)
+
+    @cached_property
+    def searched_values(self) -> Floats:
         assert self.inputs is not None
-        rows = np.random.default_rng(0).permutation(self.inside)[: SETTINGS.rows_for_selection]
-        return rows, self.population.take(rows), Basis(self.inputs.take(rows).completed)
+        return self.inputs.take(self._rows).completed
+
+    @cached_property
+    def _rows(self) -> Integers:
+        return np.random.default_rng(0).permutation(self.inside)[: SETTINGS.rows_for_selection]
 
     def search(self, target: Floats, mask: int) -> tuple[Integers, Floats, float]:
         """The visible terms that predict a target on the searched rows, and their prediction.
@@ -65,8 +72,8 @@ class HeldOut:
         limit = np.clip(
             design.effective_units // SETTINGS.units_per_term, 2, SETTINGS.most_selected
         )
-        hidden = self.on_inputs(self.question.masks[mask])
-        response = Response(target / scale, False, design)
+        hidden = self.on_inputs(self.question.alternatives(mask))
+        response = Response(target / scale, Link.IDENTITY, design)
         chosen, fit = basis.select(response, hidden, basis.features[:, :0], int(limit))
         fitted = response.target - fit.residuals
         chance = fit.noise(basis.features[:, chosen], basis.squares[:, chosen]).sum() / len(design)
@@ -75,22 +82,21 @@ class HeldOut:
 
     def calibrated(self) -> "HeldOut":
         """With one increasing map, for all masks, that makes the full scores probabilities."""
+        if self.population.excess is not None:
+            # Pseudo-outcomes leave the logit's range, and were fitted as they are judged.
+            return self
         design, both = self.population.design, self.predictions
         stretch, shift = np.zeros((2, self.population.targets.shape[1]), dtype=np.float32)
-        for output, full in enumerate(_logit(self.mean(0)).T):
-            response = Response(self.population.targets[:, output], True, design, full)
+        for output, full in enumerate(Link.LOGIT.of(self.mean(0)).T):
+            response = Response(self.population.targets[:, output], Link.LOGIT, design, full)
             fit = select(response, full[:, None], np.array([_PRICE_OF_A_SLOPE]), 1)[1]
             if (slope := fit.coefficients[1:].sum()) > -1:
                 stretch[output], shift[output] = slope, fit.coefficients[0]
 
         def mapped(scores: Floats) -> Floats:
-            return special.expit(_logit(scores) * (1 + stretch) + shift)
+            return Link.LOGIT.mean(Link.LOGIT.of(scores) * (1 + stretch) + shift)
 
         second = None if both.second is None else mapped(both.second)
         return replace(
             self, predictions=replace(both, held_out=mapped(both.held_out), second=second)
         )
-
-
-def _logit(shares: Floats) -> Floats:
-    return special.logit(np.clip(shares, 1e-6, 1 - 1e-6))

@@ -57,7 +57,9 @@ class Tests:
             p = np.maximum(p, self._along_directions(0.0))
         return np.where(value < estimate, np.minimum(p, 1), 1.0)
 
-    def low(self, error_rate: float, multiplier: Floats | float = 1.0, most: float = 1.0) -> Floats:
+    def low(
+        self, error_rate: float, multiplier: Floats | float = 1.0, most: Floats | float = 1.0
+    ) -> Floats:
         """The largest importance that is rejected, or zero.
 
         For simultaneous intervals, p-values are multiplied: at zero as Holm's procedure did it,

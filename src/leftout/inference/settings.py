@@ -29,6 +29,8 @@ class InferenceSettings:
     risky_inflation: float = 1.2
     risky_shortfall: float = 3.0
     """Allowances, in sampling errors, that get a warning. A false finding is the worse error."""
+    trifling_share: float = 5e-4
+    """Of what perfect predictions are worth. The error counts as no less in those warnings."""
 
 
 SETTINGS = InferenceSettings()

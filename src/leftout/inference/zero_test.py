@@ -7,35 +7,32 @@ Directions and residuals are first cleared of what the remaining columns explain
 smaller model would otherwise look like a real effect.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import linalg
 
-from leftout.arrays import Booleans, Floats, Integers, runs
+from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design import SamplingDesign
 from leftout.data.encoding import Role
+from leftout.inference.clearing import COLLINEAR, blocks_for, cleared, clearing_terms
 from leftout.inference.held_out import HeldOut
 from leftout.inference.settings import SETTINGS
-from leftout.regression.terms import standardise
+from leftout.regression.terms import Shape, Terms
 
-_BLOCK_CELLS = 2**24
-_LONG_BLOCK = 20_000
-# A direction that the other columns explain this fully holds nothing but rounding.
-_COLLINEAR = 1e-5
+_MOST_PRODUCTS = 1000
 
 
 @dataclass(frozen=True)
 class _Case:
     larger: int
     smaller: int
-    inputs: Integers
+    terms: Terms
+    """The group's inputs, or for an interaction the products of its two columns' inputs."""
     rotation: Floats
-    """From those inputs to the fixed directions."""
+    """From those terms to the fixed directions."""
     clearing: Booleans
-    """The terms of the basis by which it is cleared."""
 
 
 def zero_tests(held_out: HeldOut, roughness: Floats) -> Floats:
@@ -47,17 +44,24 @@ def zero_tests(held_out: HeldOut, roughness: Floats) -> Floats:
     pairs, design = held_out.question.contrast.pairs, held_out.population.design
     assert pairs is not None
     cases = [_case(held_out, *pair) for pair in pairs]
-    used = np.any([case.clearing for case in cases], axis=0)
-    inside = design.take(held_out.inside)
+    clearings, inside = [case.clearing for case in cases], design.take(held_out.inside)
 
-    def sums_in(block: Integers) -> list[dict[str, Floats]]:
-        own, share = inside.take(block), inside.weights[block].sum()
-        each = _cleared(held_out, held_out.inside[block], own, cases, used)
-        return [_sums(own, share, *cleared) for cleared in each]
+    def sums_in(rows: Integers) -> list[dict[str, Floats]]:
+        targets = held_out.population.targets[rows]
+        larger_of = lru_cache(1)(lambda mask: held_out.mean(mask, rows))
 
-    # Clearing needs far fewer rows than a long table has, so it is done block by block.
-    blocks = inside.blocks(max(_BLOCK_CELLS // (1 + used.sum()), 40 * int(used.sum())))
-    totals = map(_Totals, zip(*held_out.map(sums_in, blocks), strict=True))
+        def sides_of(number: int, values: Floats) -> list[Floats]:
+            case = cases[number]
+            reduced = held_out.mean(case.smaller, rows)
+            learned = larger_of(case.larger) - reduced
+            learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
+            return [np.dot(case.terms(values), case.rotation), learned, targets - reduced]
+
+        own, share = design.take(rows), design.weights[rows].sum()
+        each = cleared(held_out, rows, clearings, sides_of)
+        return [_sums(own, share, left, *sides) for sides, left in each]
+
+    totals = map(_Totals, zip(*held_out.map(sums_in, blocks_for(held_out, clearings)), strict=True))
     return np.transpose(
         [
             (*one.fixed(inside), *one.learned(rough))
@@ -67,100 +71,43 @@ def zero_tests(held_out: HeldOut, roughness: Floats) -> Floats:
 
 
 def _case(held_out: HeldOut, larger: int, smaller: int) -> _Case:
-    inputs, masks = held_out.inputs, held_out.question.masks
-    rows, population, basis = held_out.searched
+    inputs, question = held_out.inputs, held_out.question
+    rows, population, _ = held_out.searched
     assert inputs is not None
     # The raw values of a skewed column would let a few rows decide.
     has_scores = np.isin(inputs.owner, inputs.owner[inputs.role == Role.NORMAL_SCORE])
-    group = held_out.on_inputs(masks[smaller] & ~masks[larger])
-    own = np.flatnonzero(group & ~(has_scores & (inputs.role == Role.VALUE)))
-    values, units = inputs.only(own).take(rows).completed, population.design.effective_units
-    values = values - population.design.mean(values)
-    rotation = np.eye(len(own))
-    most = int(np.clip(units // SETTINGS.units_per_direction, 2, SETTINGS.most_directions))
-    if len(own) > most:
-        rotation = np.linalg.eigh(values.T * population.design.weights @ values)[1][:, -most:]
-
-    visible = basis.terms.visible(held_out.on_inputs(masks[smaller]))
-    clearing = visible
-    if held_out.population.design.effective_units < SETTINGS.rows_per_basis_term * visible.sum():
-        # What predicts either side is removed from both (Belloni, Chernozhukov and Hansen, 2014).
-        lines = visible & basis.terms.is_input
-        clearing = lines & (lines.sum() * SETTINGS.units_per_term <= units)
-        reduced = held_out.mean(smaller, rows)
-        sides = [
-            values @ rotation,
-            population.targets - reduced,
-            held_out.mean(larger, rows) - reduced,
-        ]
-        found = [held_out.search(side, smaller)[0] for side in np.hstack(sides).T]
-        # The strongest term of every side goes before the second of any.
-        order = np.argsort(np.concatenate([np.arange(len(one)) for one in found]), kind="stable")
-        distinct = list(dict.fromkeys(np.concatenate(found)[order]))
-        clearing[distinct[: int(units // SETTINGS.units_per_direction)]] = True
-    return _Case(larger, smaller, own, rotation, clearing)
-
-
-def _cleared(
-    held_out: HeldOut, rows: Integers, design: SamplingDesign, cases: list[_Case], used: Booleans
-) -> Iterator[tuple[Floats, Floats, Floats, float]]:
-    """For each case: fixed directions, the learned one, residuals, and the share of units left."""
-    assert held_out.inputs is not None
-    values, targets = held_out.inputs.take(rows).completed, held_out.population.targets[rows]
-    # Single precision halves the time, and its rounding is far below a long block's noise.
-    kind, ridge = (np.float32, 1e-4) if len(rows) > _LONG_BLOCK else (float, 1e-9)
-    features = np.ones((len(rows), 1 + used.sum()), dtype=kind, order="F")
-    for some in runs(int(used.sum()), 32):
-        part = held_out.searched[2].terms[used][some](values)
-        standardise(part)
-        features[:, 1:][:, some] = part
-    sizes = design.shares(np.ones(len(rows)))
-    if design.clusters is not None:
-        between = (sums := design.shares(features)).T / sizes @ sums
-    root = np.sqrt(design.weights).astype(kind)[:, None]
-    features *= root
-    gram = (features.T @ features).astype(float) + ridge * np.eye(features.shape[1])
-
-    larger_of = lru_cache(1)(lambda mask: held_out.mean(mask, rows))
-
-    def sides_of(case: _Case) -> Floats:
-        reduced = held_out.mean(case.smaller, rows)
-        learned = larger_of(case.larger) - reduced
-        learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
-        sides = [values[:, case.inputs] @ case.rotation, learned, targets - reduced]
-        return np.vstack([one.T for one in sides], dtype=kind) * root.T
-
-    # Many cases in one product read the features once.
-    widest = max(case.rotation.shape[1] for case in cases) + 2 * targets.shape[1]
-    for some in runs(len(cases), _BLOCK_CELLS // (8 * len(rows) * widest)):
-        each = list(map(sides_of, cases[some]))
-        sides, ends = np.vstack(each), np.cumsum([len(one) for one in each])[:-1]
-        slopes, spent = sides @ features, []
-        for case, crossed in zip(cases[some], np.split(slopes, ends), strict=True):
-            own = np.r_[True, case.clearing[used]]
-            factor = linalg.cho_factor(gram[own][:, own], check_finite=False)
-            crossed[:, own] = linalg.cho_solve(factor, crossed[:, own].T, check_finite=False).T
-            crossed[:, ~own] = 0
-            # Only terms that differ between clusters use any of them up.
-            if design.clusters is None:
-                spent.append(own.sum())
-            else:
-                spent.append(np.trace(linalg.cho_solve(factor, between[own][:, own])))
-        sides = (sides - slopes @ features.T) / root.T
-        for case, cleared, units in zip(cases[some], np.split(sides, ends), spent, strict=True):
-            count = case.rotation.shape[1]
-            parts = np.hsplit(cleared.T.astype(float), [count, count + targets.shape[1]])
-            yield parts[0], parts[1], parts[2], max(1 - units / len(sizes), 1e-3)
+    sides = held_out.on_inputs(question.alternatives(smaller) & ~question.masks[larger])
+    first, *second = (
+        np.flatnonzero(one & ~(has_scores & (inputs.role == Role.VALUE))) for one in sides
+    )
+    terms = Terms.of(Shape.LINEAR, first)
+    if second:
+        left, right = (one.ravel()[:_MOST_PRODUCTS] for one in np.meshgrid(first, second[0]))
+        terms = Terms.of(Shape.LINEAR, left).times(Terms.of(Shape.LINEAR, right))
+    values, design = terms(held_out.searched_values), population.design
+    values, rotation = values - design.mean(values), np.eye(len(terms))
+    most = np.clip(
+        design.effective_units // SETTINGS.units_per_direction, 2, SETTINGS.most_directions
+    )
+    if len(terms) > most:
+        rotation = np.linalg.eigh(values.T * design.weights @ values)[1][:, -int(most) :]
+    reduced = held_out.mean(smaller, rows)
+    cleared_sides = (
+        values @ rotation,
+        population.targets - reduced,
+        held_out.mean(larger, rows) - reduced,
+    )
+    return _Case(
+        larger,
+        smaller,
+        terms,
+        rotation,
+        clearing_terms(held_out, smaller, np.hstack(cleared_sides)),
+    )
 
 
-def _sums(
-    design: SamplingDesign,
-    share: float,
-    fixed: Floats,
-    learned: Floats,
-    residuals: Floats,
-    left: float,
-) -> dict[str, Floats]:
+def _sums(design: SamplingDesign, share: float, left: float, *sides: Floats) -> dict[str, Floats]:
+    fixed, learned, residuals = sides
     along = share * design.shares(np.einsum("ij,ij->i", learned, residuals))
     # Probabilities sum to one, so one class says nothing new; and many would say too little.
     residuals = residuals[:, : max(1, min(residuals.shape[1] - 1, 10))]
@@ -186,7 +133,7 @@ class _Totals:
     def fixed(self, design: SamplingDesign) -> tuple[float, float, float]:
         sums = self._sums
         sizes, axes = np.linalg.eigh(sums["spread"])
-        whitening = axes[:, sizes > _COLLINEAR] / np.sqrt(sizes[sizes > _COLLINEAR])
+        whitening = axes[:, sizes > COLLINEAR] / np.sqrt(sizes[sizes > COLLINEAR])
         whitening = np.kron(whitening, np.eye(len(sums["score"]) // len(sizes)))
         score, rank = sums["score"] @ whitening, whitening.shape[1]
         # The sandwich is too bold with rare levels or events, and the model with unequal noise.

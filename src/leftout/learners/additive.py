@@ -10,10 +10,11 @@ import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.encoding import Encoded, Role
-from leftout.learners.protocol import Draft, Fitted, Lesson, Report, Training, mean_of
+from leftout.learners.protocol import Draft, Fitted, Lesson, Report, Training
 from leftout.learners.settings import SETTINGS
 from leftout.regression.basis import Basis, Combination
 from leftout.regression.dictionary import Dictionary
+from leftout.regression.links import Link
 from leftout.regression.ridge import ridge
 from leftout.regression.stepwise import Regression, Response
 from leftout.regression.terms import Shape, Terms, curved_inputs, knotted
@@ -22,13 +23,13 @@ from leftout.regression.terms import Shape, Terms, curved_inputs, knotted
 @dataclass(frozen=True)
 class Additive(Fitted):
     outputs: list[tuple[float, Combination]]
-    logistic: bool
+    link: Link
 
     def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
         """A term with a hidden input counts as its mean."""
         hidden = masks[:, rows.owner]
         each = [intercept + terms(rows.completed, hidden) for intercept, terms in self.outputs]
-        return mean_of(np.stack(each, axis=-1), self.logistic)
+        return self.link.means(np.stack(each, axis=-1))
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class _RidgeDraft(Draft):
     name = "ridge"
 
     def finished(self, lesson: Lesson, report: Report) -> Fitted:
-        return _unsearched(_sample(lesson, np.arange(len(lesson.training))))
+        return unsearched(_sample(lesson, np.arange(len(lesson.training))))
 
 
 def draft_additive(lesson: Lesson, report: Report) -> Draft:
@@ -61,7 +62,7 @@ def draft_additive(lesson: Lesson, report: Report) -> Draft:
 def draft_ridge(lesson: Lesson, report: Report) -> Draft:
     """Where effects are many and weak, a search picks by chance, and the ridge does better."""
     sample = _sample(lesson, np.flatnonzero(~lesson.tuning))
-    return _RidgeDraft(lesson.rehearsal_by(_unsearched(sample)))
+    return _RidgeDraft(lesson.rehearsal_by(unsearched(sample)))
 
 
 def _sample(lesson: Lesson, rows: Integers) -> Training:
@@ -69,19 +70,24 @@ def _sample(lesson: Lesson, rows: Integers) -> Training:
     return training.take(SETTINGS.regression_rows(rows, len(training.inputs.owner), lesson.rng))
 
 
-def _unsearched(sample: Training) -> Additive:
+def searched(sample: Training) -> Additive:
+    return _model(sample, list(map(Dictionary(sample.inputs.completed).search, sample.responses())))
+
+
+def unsearched(sample: Training) -> Additive:
     none, values = Terms.of(Shape.LINEAR, sample.inputs.owner[:0]), sample.inputs.values[:, :0]
     return _model(sample, [(none, Regression(one, values)) for one in sample.responses()])
 
 
 def _model(sample: Training, searches: list[tuple[Terms, Regression]]) -> Additive:
     each = zip(sample.responses(), searches, strict=True)
-    return Additive([_fit(sample.inputs, one, *found) for one, found in each], sample.has_classes)
+    return Additive([_fit(sample, one, *found) for one, found in each], sample.link)
 
 
 def _fit(
-    inputs: Encoded, response: Response, found: Terms, sparse: Regression
+    sample: Training, response: Response, found: Terms, sparse: Regression
 ) -> tuple[float, Combination]:
+    inputs = sample.inputs
     values, owner = inputs.completed, inputs.owner
     matters = np.isin(owner, owner[found.input])
     lines = np.setdiff1d(np.arange(len(owner)), found.input[found.is_input, 0])
@@ -102,7 +108,9 @@ def _fit(
         np.where(matters[bent], count + owner[bent], -2),
     ]
     slopes = ridge(response, basis.features, family, sparse.noise(basis.features, basis.squares))
-    return float(slopes[0]), basis.combination(np.arange(len(family)), slopes[1:], sparse.trifle)
+    # A long table is judged on far more rows than this fit saw, and there its noise would show.
+    trifle = sparse.slope_error * (1 if sample.table_rows >= SETTINGS.long_table else 0.01)
+    return float(slopes[0]), basis.combination(np.arange(len(family)), slopes[1:], trifle)
 
 
 def _most_promising(lines: Integers, values: Floats, fit: Regression) -> Integers:

@@ -75,8 +75,8 @@ class AugmentedNetwork(Learner):
         return self._settings().tuned
 
     def _check(self, outcome_type: str, weighted: bool) -> None:
-        if self.loss == "log" and outcome_type == "continuous":
-            raise InputError("loss='log' needs an outcome with classes. Leave the loss out.")
+        if self.loss == "log" and outcome_type not in ("binary", "multiclass", "count"):
+            raise InputError("loss='log' needs classes or counts. Leave the loss out.")
 
     def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
         return self._finish(training, seed, (), report)

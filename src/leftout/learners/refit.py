@@ -39,14 +39,17 @@ class Refit(Learner):
                 f"scikit-learn regressor or classifier, not {estimator!r}."
             )
         name = type(estimator).__name__
-        if is_classifier(estimator) and outcome_type == "continuous":
-            raise InputError(f"{name} is a classifier, and the outcome is continuous.")
+        if is_classifier(estimator) and outcome_type not in ("binary", "multiclass"):
+            kind = outcome_type if outcome_type == "continuous" else "fitted as a number"
+            raise InputError(f"{name} is a classifier, and the outcome is {kind}. Use a regressor.")
         if is_classifier(estimator) and not hasattr(estimator, "predict_proba"):
             raise InputError(f"{name} gives no probabilities. Wrap it in CalibratedClassifierCV.")
         if is_regressor(estimator) and outcome_type == "multiclass":
             raise InputError(f"{name} is a regressor, and the outcome has several classes.")
         if weighted and weight_argument(estimator) is None:
-            raise InputError(f"{name} takes no sample_weight, so it cannot be used with weights.")
+            raise InputError(
+                f"{name} takes no sample_weight, so it cannot be used with weights or an exposure."
+            )
 
     def _fit(self, training: Training, seed: int, report: Report) -> Fitted:
         return _Refits(self._estimator, training, seed)

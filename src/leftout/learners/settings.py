@@ -68,6 +68,13 @@ class StackSettings:
     material: float = 25.0
     """From this distance, in the same units, a ridge and trees may gain a standard error."""
 
+    time_steps: int = 80
+    """Of a hazard. Rounding times to so many moves a risk by far less than its standard error."""
+    events_for_a_model: int = 25
+    """With fewer, a hazard is the same for all rows."""
+    least_chance_of_follow_up: float = 0.05
+    """Its inverse is a row's weight, which one row must not be able to dominate."""
+
     def haste(self, n_rows: int) -> float:
         """A factor on the trees' rate. Many rows average out the noise, as small steps do."""
         return float(np.clip(np.sqrt(n_rows / 5000), 1, 3))

@@ -28,6 +28,8 @@ class Stack(Fitted):
     """Whether the combiner may grow trees."""
     centre: float
     scale: float
+    trees: Fitted | None
+    """The trees alone, as a yardstick, even where they are no member."""
 
     def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
         both = replace(rows, values=np.vstack([self.taught.inputs.values, rows.values]), frame=None)
@@ -41,6 +43,14 @@ class Stack(Fitted):
                 mean[:] = self.centre + self.scale * combine(mask, np.array(own), self.shares)
                 report(1 / len(masks))
         return means
+
+    def in_full(self, rows: Encoded) -> Floats:
+        used = zip(self.members.values(), self.shares, strict=True)
+        return self.centre + self.scale * np.sum([s * one.in_full(rows) for one, s in used if s], 0)
+
+    def by_member(self, rows: Encoded, masks: Booleans, report: Report) -> tuple[Floats, Floats]:
+        each = np.stack([one.predict(rows, masks, report) for one in self.members.values()], axis=1)
+        return self.centre + self.scale * each, self.shares
 
     def chosen(self) -> list[dict[str, Any]]:
         used = [
@@ -97,7 +107,9 @@ def fit_stack(
     taught = training.take(SETTINGS.regression_rows(rows, len(training.inputs.owner), lesson.rng))
     each = [one.in_full(taught.inputs) for one in models.values()]
     taught = replace(taught, targets=np.tensordot(shares[keep], each, 1))
-    return Stack(models, shares[keep], taught, noise + 1e-12, with_trees, centre, scale)
+    spare = next(filter(None, (one.as_it_is() for one in drafts)), None)
+    trees = models.get("trees", spare)
+    return Stack(models, shares[keep], taught, noise + 1e-12, with_trees, centre, scale, trees)
 
 
 def _lesson(training: Training, seed: int) -> Lesson:

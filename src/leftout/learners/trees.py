@@ -6,23 +6,20 @@ from typing import Any
 
 import lightgbm
 import numpy as np
-from scipy import special
 
 from leftout.arrays import Booleans, Floats
-from leftout.data.encoding import Encoded, Role
+from leftout.data.encoding import Encoded
 from leftout.learners.leaves import Leaves
-from leftout.learners.protocol import Draft, Fitted, Lesson, Report, Training, mean_of
+from leftout.learners.protocol import Draft, Fitted, Lesson, Report, Training
 from leftout.learners.settings import SETTINGS, Growth
+from leftout.regression.links import Link
 
-
-def tree_inputs(rows: Encoded) -> Booleans:
-    """Trees have no use for a second scale of a column."""
-    return rows.role != Role.NORMAL_SCORE
+_OBJECTIVES = {Link.IDENTITY: "regression", Link.LOGIT: "cross_entropy", Link.LOG: "poisson"}
 
 
 def tree_values(rows: Encoded) -> Floats:
     """A gap stays a gap, unless its column has a normal range."""
-    rows = rows.only(tree_inputs(rows))
+    rows = rows.only(rows.plain)
     return np.where(np.isnan(rows.values), rows.normal_range.mean(axis=1), rows.values)
 
 
@@ -33,7 +30,8 @@ class Grower:
         self._settings: dict[str, Any] = asdict(growth)
         self._patience = self._settings.pop("patience")
         self._settings |= {
-            "objective": "cross_entropy" if training.has_classes else "regression",
+            "objective": _OBJECTIVES[training.link],
+            "poisson_max_delta_step": 0.2,
             "min_data_in_leaf": SETTINGS.leaf_rows,
             "bagging_freq": 1,
             "bin_construct_sample_cnt": SETTINGS.rows_for_bins,
@@ -45,7 +43,7 @@ class Grower:
             "verbose": -1,
         }
         self._settings["learning_rate"] *= SETTINGS.haste(len(training))
-        self._logistic, self._tuning = training.has_classes, tuning
+        self._link, self._tuning = training.link, tuning
         values, self._weights = tree_values(training.inputs), training.design.relative_weights
         self._all = lightgbm.Dataset(
             values, np.zeros(len(values)), weight=self._weights, params=self._settings
@@ -58,14 +56,14 @@ class Grower:
 
     def rehearse(
         self, target: Floats, start: Floats, report: Report, **settings: Any
-    ) -> tuple[int, Floats]:
-        """The number of trees that predicts the tuning rows best, and that prediction."""
+    ) -> tuple[int, Floats, lightgbm.Booster]:
+        """The number of trees that predicts the tuning rows best, that prediction, and trees."""
         tuning, (growing, judging) = self._tuning, self._parts
         growing = _with(growing, target[~tuning], start[~tuning])
         trees = lightgbm.Booster(self._settings | settings, growing)
         trees.add_valid(_with(judging, target[tuning], start[tuning]), "tuning")
         weights, observed = self._weights[tuning], target[tuning]
-        count, best = 0, special.expit(start[tuning]) if self._logistic else start[tuning]
+        count, best = 0, self._link.mean(start[tuning])
         lowest = float(weights @ np.square(observed - best))
 
         def judge(predicted: Floats, data: Any) -> tuple[str, float, bool]:
@@ -79,7 +77,7 @@ class Grower:
             if grown > 1.2 * count + self._patience or trees.update():
                 break
             trees.eval_valid(judge)
-        return count, best
+        return count, best, trees
 
     def grow(
         self, target: Floats, start: Floats, count: int, report: Report, **settings: Any
@@ -100,15 +98,15 @@ def _with(data: lightgbm.Dataset, target: Floats, start: Floats) -> lightgbm.Dat
 class Trees(Fitted):
     outputs: list[Leaves]
     start: Floats
-    logistic: bool
+    link: Link
 
     def predict(self, rows: Encoded, masks: Booleans, report: Report) -> Floats:
-        values, hidden = tree_values(rows), masks[:, rows.owner[tree_inputs(rows)]]
+        values, hidden = tree_values(rows), masks[:, rows.owner[rows.plain]]
         linear = np.empty((len(masks), len(rows), len(self.outputs)), dtype=np.float32)
         for output, leaves in enumerate(self.outputs):
             report(0)
             linear[..., output] = self.start[output] + leaves(values, hidden)
-        return mean_of(linear, self.logistic)
+        return self.link.means(linear)
 
     def chosen(self) -> list[dict[str, Any]]:
         return [{"trees": len(leaves)} for leaves in self.outputs]
@@ -117,8 +115,12 @@ class Trees(Fitted):
 @dataclass(frozen=True)
 class _TreesDraft(Draft):
     counts: list[int]
+    model: Trees
 
     name, is_slow = "trees", True
+
+    def as_it_is(self) -> Fitted:
+        return self.model
 
     def finished(self, lesson: Lesson, report: Report) -> Fitted:
         grower, start, targets = _grower(lesson, SETTINGS.most_tree_rows)
@@ -126,7 +128,7 @@ class _TreesDraft(Draft):
             grower.grow(target, np.full(len(target), constant), count, report).model_to_string()
             for target, constant, count in zip(targets, start, self.counts, strict=True)
         ]
-        return Trees(list(map(Leaves.read, outputs)), start, lesson.training.has_classes)
+        return Trees(list(map(Leaves.read, outputs)), start, lesson.training.link)
 
 
 def draft_trees(lesson: Lesson, report: Report) -> Draft:
@@ -135,8 +137,12 @@ def draft_trees(lesson: Lesson, report: Report) -> Draft:
         grower.rehearse(target, np.full(len(target), constant), report)
         for target, constant in zip(targets, start, strict=True)
     ]
-    counts, predictions = zip(*rehearsals, strict=True)
-    return _TreesDraft(np.column_stack(predictions), list(counts))
+    counts, predictions, boosters = zip(*rehearsals, strict=True)
+    texts = [
+        one.model_to_string(max(count, 1)) for count, one in zip(counts, boosters, strict=True)
+    ]
+    model = Trees(list(map(Leaves.read, texts)), start, lesson.training.link)
+    return _TreesDraft(np.column_stack(predictions), list(counts), model)
 
 
 def _grower(lesson: Lesson, most_rows: int) -> tuple[Grower, Floats, Floats]:
@@ -145,7 +151,5 @@ def _grower(lesson: Lesson, most_rows: int) -> tuple[Grower, Floats, Floats]:
     used = tuning | (rng.permutation(len(training)) < most_rows)
     training = training.take(used)
     grower = Grower(training, tuning[used], SETTINGS.member_trees, int(rng.integers(2**31)))
-    start = training.design.mean(training.targets)
-    if training.has_classes:
-        start = special.logit(np.clip(start, 1e-4, 1 - 1e-4))
+    start = training.link.of(training.design.mean(training.targets))
     return grower, start, training.targets.T

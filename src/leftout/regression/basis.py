@@ -56,9 +56,13 @@ class Basis:
         limits = self._limits[:, chosen], self._input_limits
         return Combination(self.terms[chosen], raw, self._centre[chosen], *limits)
 
+    def allowed(self, hidden: Booleans) -> Booleans:
+        """The terms that are visible under at least one of some masks on the inputs."""
+        return np.asarray(self.terms.visible(hidden).any(axis=0))
+
     def select(
         self, response: Response, hidden: Booleans, given: Floats, limit: int
     ) -> tuple[Integers, Regression]:
-        """The visible terms that pay for themselves beside the `given` features, and the fit."""
-        prices = np.where(self.terms.visible(hidden), self.prices, np.inf)
+        """The allowed terms that pay for themselves beside the `given` features, and the fit."""
+        prices = np.where(self.allowed(hidden), self.prices, np.inf)
         return select(response, self.features, prices, limit, given=given, squares=self.squares)

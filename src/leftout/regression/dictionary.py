@@ -134,7 +134,7 @@ class Dictionary:
         """
         features, exchanged = self._evaluate(factors), np.zeros(len(factors), dtype=bool)
         fit = Regression(response, features)
-        for term in np.flatnonzero(np.isin(factors.input[:, 0], self._curved)):
+        for term in np.flatnonzero(np.isin(factors.input[:, 0], self._curved)).tolist():
             steps = knotted(Shape.STEP, self._values, factors.input[term, :1], SETTINGS.fine_knots)
             trials = Terms.join([factors[term : term + 1], steps])
             tried = self._evaluate(trials)

@@ -1,4 +1,4 @@
-"""Ridge regression, linear or logistic, with a penalty for each family of features."""
+"""Ridge regression, with any link, with a penalty for each family of features."""
 
 import numpy as np
 from scipy import linalg
@@ -14,12 +14,13 @@ def ridge(response: Response, features: Floats, family: Integers, noise: Floats)
     `noise` is the dispersion that each feature meets, so a feature that is constant within
     clusters needs more evidence than one that varies there.
     """
-    family = np.unique(family, return_inverse=True)[1]
+    family, curved = np.unique(family, return_inverse=True)[1], response.link.is_curved
     noise = (np.bincount(family, noise) / np.bincount(family))[family]
     matrix = np.ones((len(features), 1 + len(family)), dtype=np.float32, order="F")
-    matrix[:, 1:], weights, informed = features, response.design.relative_weights, 0.0
+    matrix[:, 1:], weights = features, response.design.relative_weights
+    informed: Floats = np.zeros(len(features))
     coefficients, penalty = np.zeros(matrix.shape[1]), np.bincount(family)[family] * noise
-    for left in reversed(range(SETTINGS.ridge_rounds + 2 * response.logistic)):
+    for left in reversed(range(SETTINGS.ridge_rounds + 2 * curved)):
         residuals, slope = response.linearised(matrix @ coefficients.astype(np.float32))
         # The products cost most, and a Newton step does not need them exactly.
         if np.abs(slope - informed).sum() > 0.1 * slope.sum():
@@ -30,9 +31,9 @@ def ridge(response: Response, features: Floats, family: Integers, noise: Floats)
         root = linalg.lapack.dpotrf(information + np.diag(prior), lower=1, overwrite_a=1)[0]
         pull = (weights * residuals).astype(np.float32) @ matrix - prior * coefficients
         step = linalg.lapack.dpotrs(root, pull, lower=1)[0]
-        coefficients += step / max(1.0, np.abs(step).max() / 2) if response.logistic else step
-        # The last rounds let a logistic fit settle on the final penalties.
-        if left > response.logistic:
+        coefficients += step / max(1.0, np.abs(step).max() / 2) if curved else step
+        # The last rounds let a curved fit settle on the final penalties.
+        if left > curved:
             root = linalg.lapack.dtrtri(root, lower=1, overwrite_c=1)[0]
             used = np.bincount(family, (1 - prior * np.einsum("ij,ij->j", root, root))[1:])
             size = np.bincount(family, coefficients[1:] ** 2) + 1e-30

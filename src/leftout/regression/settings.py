@@ -13,7 +13,7 @@ class RegressionSettings:
     """Of shortlisting. One round settles the terms of two or three inputs."""
     outranked: float = 0.25
     """A round ends when its best gain is this share of one that was left off the shortlist."""
-    logistic_prior: float = 0.3
+    curved_prior: float = 0.3
     """A weak prior on each slope keeps the fit finite when classes separate."""
     ridge_rounds: int = 7
     """Penalties have settled by then, as far as predictions can tell."""

@@ -1,13 +1,13 @@
-"""Stepwise regression, linear or logistic, in which every feature has to pay a price."""
+"""Stepwise regression, with any link, in which every feature has to pay a price."""
 
 from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design import SamplingDesign
+from leftout.regression.links import Link
 from leftout.regression.settings import SETTINGS
 
 _NEWTON_STEPS = 12
@@ -15,19 +15,17 @@ _NEWTON_STEPS = 12
 
 @dataclass(frozen=True)
 class Response:
-    """What is regressed. A logistic target may be a probability."""
+    """What is regressed. A target on the logit's scale may be a probability."""
 
     target: Floats
-    logistic: bool
+    link: Link
     design: SamplingDesign
     offset: Floats | float = 0.0
 
     def linearised(self, linear: Floats) -> tuple[Floats, Floats]:
         """The residuals at this linear predictor, and the slope of the mean there."""
-        if not self.logistic:
-            return self.target - self.offset - linear, np.ones(len(linear))
-        mean = special.expit(self.offset + linear)
-        return self.target - mean, mean * (1 - mean) + 1e-9
+        mean = self.link.mean(self.offset + linear)
+        return self.target - mean, self.link.slope(mean)
 
 
 class Regression:
@@ -37,16 +35,16 @@ class Regression:
         self._response, self._weights = response, response.design.relative_weights
         self._matrix = matrix = np.ones((len(features), 1 + features.shape[1]), order="F")
         matrix[:, 1:] = features
-        self._prior = SETTINGS.logistic_prior if response.logistic else 1e-4
+        self._prior = SETTINGS.curved_prior if response.link.is_curved else 1e-4
         prior = np.diag([1e-6] + [self._prior] * features.shape[1])
         self.coefficients = np.zeros(matrix.shape[1]) if start is None else start
-        for _ in range(_NEWTON_STEPS if response.logistic else 1):
+        for _ in range(_NEWTON_STEPS if response.link.is_curved else 1):
             self._curvature = self._update()
             self._weighted = matrix.T * self._curvature
             self._inverse = np.linalg.inv(np.dot(self._weighted, matrix) + prior)
             step = self._inverse @ (self.score @ matrix - prior @ self.coefficients)
             size = np.abs(step).max()
-            self.coefficients += step / max(1.0, size / 2) if response.logistic else step
+            self.coefficients += step / max(1.0, size / 2) if response.link.is_curved else step
             if size < 3e-2:
                 break
         # The curvature stays that of the inverse, or what they subtract from each other is noise.
@@ -59,9 +57,9 @@ class Regression:
         return self._weights * slope
 
     @property
-    def trifle(self) -> float:
-        """A slope on a standardised feature that is a tiny share of its standard error."""
-        return 0.01 * float(np.sqrt(self.dispersion / self._curvature.sum()))
+    def slope_error(self) -> float:
+        """The standard error of the slope of a standardised feature that is unlike the others."""
+        return float(np.sqrt(self.dispersion / self._curvature.sum()))
 
     def without(self, feature: int) -> "Regression":
         """The fit without one of its features, by one Newton step from this one."""

@@ -38,8 +38,9 @@ def display_estimates(
     """Round and label a table of importance or of differences. Ranks are shown if it has them."""
     number = number_format(table["std_error"].to_numpy())
     low, high = table["conf_low"].map(number), table["conf_high"].map(number)
+    indents = table["depth"].map("\N{NO-BREAK SPACE}".__mul__) * 2 if "depth" in table else ""
     cells = {
-        "term": table["term"].map(printable),
+        "term": indents + table["term"].map(printable),
         "estimate": table["estimate"].map(number),
         "std. error": table["std_error"].map(number),
         f"{options.percent} interval": low + " to " + high.str.rjust(high.str.len().max()),

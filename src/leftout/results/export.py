@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from leftout.results.effects import Effects
 from leftout.results.files import PathLike, checked_suffix, write_atomically
 from leftout.results.options import TableOptions
 from leftout.results.result import Result
@@ -16,12 +17,16 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _FORMULA = re.compile(r"\s*(?![+-]\d+(\.\d+)?$)[=+\-@]")
 
 
-def write_table(result: Result, path: PathLike, **table_options: Any) -> None:
+def write_table(result: Result | Effects, path: PathLike, **table_options: Any) -> None:
     """Write `result.table(**table_options)` as CSV, or as a JSON list with one object per row."""
     suffix = checked_suffix(path, TABLE_SUFFIXES)
     table = result.table(**table_options)
     if suffix == ".csv":
-        for column in table.columns.intersection(["term", "subgroup"]):
+        if "columns" in table:
+            table["columns"] = table["columns"].map(", ".join)
+        for column in table.columns.intersection(
+            ["term", "contrast", "parent", "columns", "subgroup"]
+        ):
             table[column] = table[column].map(_spreadsheet_text, na_action="ignore")
         content = table.to_csv(index=False, lineterminator="\n")
     else:
@@ -32,29 +37,28 @@ def write_table(result: Result, path: PathLike, **table_options: Any) -> None:
 
 
 def write_plot(
-    result: Result,
+    result: Result | Effects,
     path: PathLike,
     *,
     level: float = 0.95,
     simultaneous: bool = False,
+    adjust: str = "holm",
     interval: str = "robust",
     sort: bool = True,
     plug_in: bool = False,
 ) -> None:
-    """Write the forest plot as PNG, SVG or PDF. The options are those of `Result.plot`."""
+    """Write the plot as PNG, SVG or PDF. The options are those of `Result.plot`."""
     # matplotlib takes half a second to import, which a table should not wait for.
-    from leftout.results.forest import Forest
+    from leftout.results.drawing import Drawing, as_file
 
-    suffix = checked_suffix(path, PLOT_SUFFIXES)
-    forest = Forest(
-        result.table(level=level, simultaneous=simultaneous, interval=interval),
-        result.diagnostics,
-        TableOptions(level, simultaneous, interval=interval),
-        sort=sort,
-        plug_in=plug_in,
-        svg=suffix == ".svg",
+    file_format = checked_suffix(path, PLOT_SUFFIXES).removeprefix(".")
+    options, svg = TableOptions(level, simultaneous, adjust, interval), file_format == "svg"
+    drawing: Drawing = (
+        result._panels(None, svg)
+        if isinstance(result, Effects)
+        else result._forest(options, None, sort=sort, plug_in=plug_in, svg=svg)
     )
-    write_atomically(path, forest.render(suffix.removeprefix(".")))
+    write_atomically(path, as_file(drawing, file_format))
 
 
 def _spreadsheet_text(name: str) -> str:

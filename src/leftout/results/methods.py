@@ -11,6 +11,11 @@ from leftout.results.options import TableOptions
 from leftout.results.text import listed
 
 _REFERENCES = {
+    "Apley and Zhu, 2020": (
+        "Apley DW, Zhu J (2020). Visualizing the effects of predictor variables in black box "
+        "supervised learning models. Journal of the Royal Statistical Society, Series B 82(4), "
+        "1059-1086."
+    ),
     "Benjamini and Hochberg, 1995": (
         "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
         "powerful approach to multiple testing. Journal of the Royal Statistical Society, "
@@ -28,6 +33,10 @@ _REFERENCES = {
     "Lundborg et al., 2024": (
         "Lundborg AR, Kim I, Shah RD, Samworth RJ (2024). The projected covariance measure for "
         "assumption-lean variable significance testing. The Annals of Statistics 52(6), 2851-2878."
+    ),
+    "Meinshausen, 2008": (
+        "Meinshausen N (2008). Hierarchical testing of variable importance. Biometrika 95(2), "
+        "265-278."
     ),
     "Shah and Peters, 2020": (
         "Shah RD, Peters J (2020). The hardness of conditional independence testing and the "
@@ -62,12 +71,14 @@ def methods_paragraph(estimates: Estimates, diagnostics: Diagnostics, options: T
     settings = diagnostics.settings
     sentences = [
         *_estimand(estimates, diagnostics),
+        *_outcome(settings),
         *_sample(diagnostics),
         *_learner(settings),
         *_missing_cells(settings),
         *_cross_fitting(settings),
         *_intervals(estimates, options),
         *_tests(estimates, settings, options),
+        _standing(estimates, settings),
         _software(settings),
     ]
     return " ".join(sentences)
@@ -90,11 +101,18 @@ def _estimand(estimates: Estimates, diagnostics: Diagnostics) -> list[str]:
         f"prediction from {start} (Williamson et al., 2023)",
         "shapley": f"the {when_added} in population {name} when the term is added, averaged over "
         "all orders in which the terms can be added (Williamson and Feng, 2020)",
+        "hierarchy": f"the {when_removed} in population {name} when the term is left out and all "
+        "other variables remain (Feng et al., 2018). The terms were nested groups, found by "
+        "clustering the variables by their dependence, without the outcome",
+        "interaction": f"the population {wording.quantity(diagnostics)}: the mean is then a sum of "
+        "one function without the first variable and one without the second",
     }[kind]
+    kind_name = {"shapley": "Shapley", "hierarchy": "conditional"}.get(kind, kind)
+    units = "pairs of variables" if kind == "interaction" else "variables or groups of variables"
     sentences = [
-        f"We estimated the {kind.replace('shapley', 'Shapley')} importance of "
-        f"{counted(len(estimates.terms), 'term')} (variables or groups of variables) for "
-        f"predicting {settings.get('outcome') or 'the outcome'}, defined as {definition}."
+        f"We estimated the {kind_name} importance of "
+        f"{counted(len(estimates.terms), 'term')} ({units}) for "
+        f"predicting {wording.outcome_of(diagnostics)}, defined as {definition}."
     ]
     if settings.get("outcome_type") == "multiclass":
         pooling = {
@@ -103,7 +121,7 @@ def _estimand(estimates: Estimates, diagnostics: Diagnostics) -> list[str]:
             "auc": "; the AUC was averaged over each class against the rest",
         }.get(settings.get("measure", "r2"), "")
         sentences.append(f"The outcome had {len(settings['classes'])} unordered classes{pooling}.")
-    if adjusted_for:
+    if adjusted_for and kind != "interaction":
         sentences.append(f"All predictions were adjusted for {listed(adjusted_for, most=30)}.")
     if kind == "shapley" and estimates.subset_error is None:
         sentences.append("All subsets of terms were evaluated.")
@@ -120,6 +138,37 @@ def _estimand(estimates: Estimates, diagnostics: Diagnostics) -> list[str]:
     return sentences
 
 
+def _outcome(settings: dict[str, Any]) -> list[str]:
+    kind, measure, sentences = settings.get("outcome_type"), settings.get("measure", "r2"), []
+    if kind in ("binary", "risk") and measure == "r2":
+        sentences.append("For this outcome, R² is the scaled Brier score.")
+    if kind == "count":
+        exposed = " Each row's rate was weighted by its exposure." * bool(settings.get("exposure"))
+        sentences.append(f"The outcome was a count, modelled with a log link.{exposed}")
+    if (survival := settings.get("survival")) and survival["censored"]:
+        sentences.append(
+            "Censored outcomes were replaced by doubly robust pseudo-outcomes, from additive "
+            "models of the hazards of events and of censoring, fitted within each training fold. "
+            "Censoring was assumed to be independent of the events given all variables."
+        )
+    if survival and survival["competing"]:
+        sentences.append("Other causes were treated as competing events.")
+    return sentences
+
+
+def _standing(estimates: Estimates, settings: dict[str, Any]) -> str:
+    proved = (
+        "For an importance above zero, coverage is proved in large samples, provided that the "
+        "fitted means converge fast enough (Williamson et al., 2023)."
+    )
+    if estimates.evidence is None:
+        return proved
+    simulated = "have been checked only by simulation"
+    if settings.get("learner") != "stack":
+        simulated += ", and with another learner than this one"
+    return f"{proved} Coverage near zero, and the allowances for a finite sample, {simulated}."
+
+
 def _sample(diagnostics: Diagnostics) -> list[str]:
     settings = diagnostics.settings
     used = f"The analysis used {counted(diagnostics.rows_used, 'row')}"
@@ -131,7 +180,18 @@ def _sample(diagnostics: Diagnostics) -> list[str]:
         sentences.append(f"Rows were weighted by the sampling weights in {settings['weights']}.")
     together = [f"rows with the same {settings['clusters']}"] if settings.get("clusters") else []
     together += ["exact duplicates"] if settings.get("copied_rows") else []
-    if together:
+    if settings.get("strata"):
+        sentences.append(
+            f"Variances were taken within the strata of {settings['strata']}; a stratum with one "
+            "unit was centred at the overall mean."
+        )
+    if settings.get("order"):
+        sentences.append(
+            f"Rows were ordered by {settings['order']} and cut into {settings['n_clusters']:,} "
+            "runs, whose means gave long-run standard errors with t quantiles. The runs next to a "
+            "held-out fold were left out of its training."
+        )
+    elif together:
         split = settings.get("learner") != "predictions" and settings.get("folds") != 1
         count = settings.get("n_clusters")
         sentences.append(
@@ -232,7 +292,8 @@ def _cross_fitting(settings: dict[str, Any]) -> list[str]:
             f"Models were fitted and evaluated on the same rows, without cross-fitting{repeated}; "
             "overfitting can inflate such estimates."
         ]
-    return [f"Importance was evaluated on held-out rows by {folds}-fold cross-fitting{repeated}."]
+    how = f"{folds}-fold cross-fitting{' on given folds' * bool(settings.get('given_folds'))}"
+    return [f"Importance was evaluated on held-out rows by {how}{repeated}."]
 
 
 def _intervals(estimates: Estimates, options: TableOptions) -> list[str]:
@@ -279,8 +340,9 @@ def _tests(estimates: Estimates, settings: dict[str, Any], options: TableOptions
             "manner of the projected covariance measure (Lundborg et al., 2024)"
         )
     within = " within each subgroup" if estimates.subgroups else ""
+    source = "Meinshausen, 2008" if estimates.parents else "Holm, 1979"
     adjustment = {
-        "holm": f"adjusted{within} to control the family-wise error rate (Holm, 1979)",
+        "holm": f"adjusted{within} to control the family-wise error rate ({source})",
         "bh": f"adjusted{within} to control the false discovery rate "
         "(Benjamini and Hochberg, 1995)",
         "none": "not adjusted for multiple testing",
@@ -288,7 +350,7 @@ def _tests(estimates: Estimates, settings: dict[str, Any], options: TableOptions
     sentences = [f"Each term was tested by {test}.", f"P-values were {adjustment}."]
     if options.threshold:
         sentences.insert(1, f"The hypothesis was an importance of at most {options.threshold:g}.")
-    if estimates.has_score_test and settings.get("measure") in ("auc", "accuracy"):
+    if estimates.has_score_test and settings.get("measure") in wording.BY_RANKS:
         sentences.insert(1, "Unequal conditional means need not change this measure.")
     return sentences
 

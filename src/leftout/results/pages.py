@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from leftout.inference.estimates import Estimates
-from leftout.results import wording
+from leftout.results import tree, wording
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.display import display_estimates
 from leftout.results.options import TableOptions
@@ -19,7 +19,8 @@ from leftout.results.text import printable
 def notebook_html(estimates: Estimates, diagnostics: Diagnostics) -> str:
     options = TableOptions()
     table = importance_table(estimates, options)
-    return render("notebook.html", summary_parts(table, estimates, diagnostics, options))
+    shown = tree.arranged(table, options.level) if estimates.parents else table
+    return render("notebook.html", summary_parts(shown, estimates, diagnostics, options))
 
 
 def summary_parts(

@@ -2,42 +2,67 @@
 
 import base64
 import json
+from functools import partial
 
-import pandas as pd
+import numpy as np
 
 from leftout.inference.estimates import Estimates
+from leftout.inference.intervals import pointwise_quantile
 from leftout.results import methods, pages, tables, wording
+from leftout.results.appraisal import Appraisal
 from leftout.results.diagnostics import Diagnostics
-from leftout.results.display import display_estimates
-from leftout.results.forest import PAGE, PHONE, Forest, Widths
+from leftout.results.display import by_subgroup, display_estimates
+from leftout.results.drawing import Drawing, as_file
+from leftout.results.findings import findings
+from leftout.results.forest import PHONE, Forest, in_plot_order
 from leftout.results.options import TableOptions
+from leftout.results.panels import Calibration, Panels
+from leftout.results.printout import estimate_and_interval
+from leftout.results.text import number_format
 
+_RIVALS = {"fit": "This fit", "linear": "A linear model", "boosted trees": "Boosted trees"}
 _MOST_PLOTTED_TERMS = 60
 _MOST_COMPARISONS = 500
-_SHOWN_ELSEWHERE = ("groups", "versions", "subgroup_rows", "learner_settings", "seed")
+_SHOWN_ELSEWHERE = ("groups", "versions", "subgroup_rows", "learner_settings", "seed", "labels")
 
 
-def report_html(estimates: Estimates, diagnostics: Diagnostics, options: TableOptions) -> str:
-    table = tables.importance_table(estimates, options)
+def report_html(
+    estimates: Estimates,
+    diagnostics: Diagnostics,
+    appraisal: Appraisal | None,
+    options: TableOptions,
+) -> str:
+    table = whole = tables.importance_table(estimates, options)
     ranks = tables.rank_table(estimates, options.level)
     # Where every term could have any rank, the ranks only invite a reading that has no support.
-    if ranked := bool((ranks["rank_low"] > 1).any()):
+    if ranked := bool((ranks["rank_low"] > 1).any()) and not estimates.parents:
         table = table.join(ranks[["rank", "rank_low", "rank_high"]])
-    largest = table.head(len(estimates.terms)).nlargest(_MOST_PLOTTED_TERMS, "estimate")["term"]
-    plotted = table[table["term"].isin(largest)]
+    table = in_plot_order(table, options, sort=True)
+    terms = table["term"].unique()
+    largest = terms if estimates.parents else terms[:_MOST_PLOTTED_TERMS]
+    plotted = whole if estimates.parents else whole[whole["term"].isin(largest)]
+    forest = partial(Forest, plotted, diagnostics, options, sort=True, plug_in=False, svg=True)
     paragraph = methods.methods_paragraph(estimates, diagnostics, options)
+    curves = appraisal.curves if appraisal else ()
+    if curves:
+        paragraph += " Curves are accumulated local effects (Apley and Zhu, 2020)."
     groups = diagnostics.settings.get("groups") or {}
+    calibration = appraisal.calibration if appraisal else ()
     parts = {
         **pages.summary_parts(table, estimates, diagnostics, options),
         **_subgroup_differences(estimates, diagnostics, options.level),
+        **_fit(estimates, diagnostics, appraisal, options),
+        "findings": findings(whole, diagnostics, options),
         "options": options,
         "kind": wording.kind_of(diagnostics),
         "quantity": wording.quantity(diagnostics),
         "ranked": ranked,
-        "term_count": len(estimates.terms),
+        "term_count": len(terms),
         "plotted_count": len(largest),
-        "wide_plot": _plot_address(plotted, diagnostics, options, PAGE),
-        "narrow_plot": _plot_address(plotted, diagnostics, options, PHONE),
+        "wide_plot": _address(forest()),
+        "narrow_plot": _address(forest(widths=PHONE)),
+        "calibration": len(calibration) > 1 and _address(Calibration(calibration, diagnostics)),
+        "curves": curves and _address(Panels(curves, diagnostics, svg=True)),
         "methods": paragraph,
         "references": methods.references_in(paragraph),
         "columns": diagnostics.columns,
@@ -49,12 +74,40 @@ def report_html(estimates: Estimates, diagnostics: Diagnostics, options: TableOp
     return pages.render("report.html", parts)
 
 
-def _plot_address(
-    table: pd.DataFrame, diagnostics: Diagnostics, options: TableOptions, widths: Widths
-) -> str:
+def _address(drawing: Drawing) -> str:
     """An image, not inline SVG, so that a reader can save it from the browser."""
-    forest = Forest(table, diagnostics, options, sort=True, plug_in=False, svg=True, widths=widths)
-    return "data:image/svg+xml;base64," + base64.b64encode(forest.render("svg")).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(as_file(drawing, "svg")).decode()
+
+
+def _fit(
+    estimates: Estimates,
+    diagnostics: Diagnostics,
+    appraisal: Appraisal | None,
+    options: TableOptions,
+) -> dict[str, object]:
+    """The full model's predictiveness overall and in each subgroup, and that of its rivals."""
+    settings, full, rivals = diagnostics.settings, [], []
+    if estimates.evidence is not None:
+        is_error = settings.get("measure") == "mse"
+        table = tables.predictiveness_table(estimates, options.level, is_error=is_error)
+        for label, rows in by_subgroup(table[table["term"].isna()]):
+            (row,) = rows.itertuples()
+            full.append((wording.subgroup_heading(label, diagnostics), *estimate_and_interval(row)))
+    quantile = float(pointwise_quantile(options.level, estimates.degrees_of_freedom[0]))
+    for one in appraisal.rivals if appraisal else ():
+        number, margin = number_format(np.array([one.std_error])), quantile * one.difference_error
+        low, high = number(one.difference - margin), number(one.difference + margin)
+        difference = f"{number(one.difference)} ({low} to {high})" * (one.model != "fit")
+        rivals.append((_RIVALS[one.model], number(one.predictiveness), difference))
+    compared = appraisal.rows_compared if appraisal else diagnostics.rows_used
+    return {
+        "measure": wording.measure_of(diagnostics).name,
+        "is_brier": settings.get("outcome_type") in ("binary", "risk")
+        and settings["measure"] == "r2",
+        "full": full,
+        "rivals": rivals,
+        "rows_compared": compared < diagnostics.rows_used and f"{compared:,}",
+    }
 
 
 def _subgroup_differences(

@@ -1,5 +1,6 @@
 """The result of an analysis."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +9,17 @@ import pandas as pd
 
 from leftout.inference.estimates import Estimates
 from leftout.results import pages, printout, storage, tables
+from leftout.results.appraisal import Appraisal
 from leftout.results.diagnostics import Diagnostics
+from leftout.results.effects import Effects, Slope
 from leftout.results.files import PathLike, check_writable, write_atomically
+from leftout.results.labels import Labels
 from leftout.results.options import TableOptions, check_level
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from leftout.results.forest import Forest
 
 
 class Result:
@@ -23,9 +29,11 @@ class Result:
     confidence level and the adjustment are chosen afterwards, without training again.
     """
 
-    def __init__(self, estimates: Estimates, diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, estimates: Estimates, diagnostics: Diagnostics, appraisal: Appraisal | None = None
+    ) -> None:
         self._estimates = _normalised(estimates)
-        self._diagnostics = diagnostics
+        self._diagnostics, self._appraisal = diagnostics, appraisal
 
     @property
     def diagnostics(self) -> Diagnostics:
@@ -61,7 +69,7 @@ class Result:
         -------
         DataFrame
             `term, estimate, std_error, conf_low, conf_high, p_value, p_adjusted`, followed where
-            they apply by `plug_in`, `subset_error` and `subgroup`.
+            they apply by `plug_in`, `subset_error`, `parent`, `columns` and `subgroup`.
             A robust 95% interval lies above the threshold exactly when p is below 0.05.
         """
         options = TableOptions(level, simultaneous, adjust, interval, threshold)
@@ -126,6 +134,7 @@ class Result:
         interval: str = "robust",
         sort: bool = True,
         plug_in: bool = False,
+        labels: Mapping[str, str] | None = None,
     ) -> "Axes":
         """Draw a forest plot, and return its axes.
 
@@ -139,17 +148,16 @@ class Result:
             Put the largest overall estimate on top, instead of keeping the order given.
         plug_in
             Mark the plug-in estimate beside the corrected one.
+        labels
+            What to show for the names of terms, the outcome and subgroups. By default, the
+            variable labels of a Stata, SPSS or SAS file.
         """
-        # matplotlib takes half a second to import, which a table should not wait for.
-        from leftout.results.forest import Forest
+        from leftout.results.drawing import on_screen
 
         options = TableOptions(level, simultaneous, interval=interval)
-        table = tables.importance_table(self._estimates, options)
-        forest = Forest(table, self._diagnostics, options, sort=sort, plug_in=plug_in)
+        forest = self._forest(options, labels, sort=sort, plug_in=plug_in)
         if ax is None:
-            from matplotlib import pyplot
-
-            _, ax = pyplot.subplots(figsize=forest.figure_size(), layout="constrained")
+            return on_screen(forest).axes[0]
         forest.draw(ax)
         return ax
 
@@ -162,20 +170,37 @@ class Result:
         adjust: str = "holm",
         interval: str = "robust",
         threshold: float = 0.0,
+        labels: Mapping[str, str] | None = None,
     ) -> None:
         """Write one self-contained HTML file, with the plot, the tables and a methods paragraph.
 
-        The other arguments are those of `table`.
+        `labels` is that of `plot`, and the other arguments are those of `table`.
         """
         from leftout.results.report import report_html
 
         options = TableOptions(level, simultaneous, adjust, interval, threshold)
         check_writable(path)
-        write_atomically(path, report_html(self._estimates, self._diagnostics, options).encode())
+        names, appraisal = Labels(self._diagnostics, labels), self._appraisal
+        if appraisal is not None:
+            appraisal = replace(appraisal, curves=tuple(names.curves(appraisal.curves)))
+        page = report_html(
+            names.estimates(self._estimates), names.diagnostics(), appraisal, options
+        )
+        write_atomically(path, page.encode())
 
     def save(self, path: PathLike) -> None:
         """Write a versioned JSON file, by convention NAME.leftout, that `leftout.load` reads."""
-        storage.write_saved(self._estimates, self._diagnostics, path)
+        storage.write_result(self._estimates, self._diagnostics, self._appraisal, path)
+
+    def _forest(
+        self, options: TableOptions, labels: Mapping[str, str] | None, **how: bool
+    ) -> "Forest":
+        # matplotlib takes half a second to import, which a table should not wait for.
+        from leftout.results.forest import Forest
+
+        names = Labels(self._diagnostics, labels)
+        table = tables.importance_table(names.estimates(self._estimates), options)
+        return Forest(table, names.diagnostics(), options, **how)  # type: ignore[arg-type]
 
     def __repr__(self) -> str:
         return f"{self.summary()}\n\n{printout.warnings_text(self._diagnostics)}".rstrip()
@@ -184,15 +209,23 @@ class Result:
         return pages.notebook_html(self._estimates, self._diagnostics)
 
 
-def load(path: PathLike) -> Result:
-    """Read a file written by `Result.save`. Nothing in it is executed.
+def load(path: PathLike) -> Result | Effects:
+    """Read a file written by `Result.save` or `Effects.save`. Nothing in it is executed.
 
     Raises
     ------
     InputError
         If the file is missing, damaged, or from a newer version of leftout.
     """
-    return Result(*storage.read_saved(path))
+    return storage.read_saved(path, _loaded)
+
+
+def _loaded(document: dict[str, Any], diagnostics: Diagnostics) -> Result | Effects:
+    if (stored := document.get("effects")) is None:
+        return Result(storage.estimates_in(document), diagnostics, storage.appraisal_in(document))
+    slopes = tuple(Slope(*row[:2], *map(float, row[2:])) for row in stored["slopes"])
+    freedom = float(stored["degrees_of_freedom"])
+    return Effects(slopes, storage.curves_in(stored), freedom, diagnostics)
 
 
 def _normalised(estimates: Estimates) -> Estimates:

@@ -4,28 +4,45 @@ import hashlib
 import json
 import math
 import os
-from collections.abc import Iterable
-from dataclasses import asdict, fields
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from leftout.data.sample import ColumnReading
 from leftout.errors import InputError
 from leftout.inference.estimates import Directions, Estimates, Evidence
+from leftout.results.appraisal import Appraisal, Bin, Curve, Rival
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.files import PathLike, write_atomically
 
 FORMAT = "leftout-result"
 VERSION = 2
 
+Saved = TypeVar("Saved")
+
+_CONTENT = ("diagnostics", "estimates", "appraisal", "effects")
 _REQUIRED_VECTORS = ("estimate", "plain_error", "degrees_of_freedom")
 _OPTIONAL_VECTORS = ("plug_in", "score", "subset_error")
 _PARTS_SINCE_2: dict[str, Any] = {"evidence": Evidence, "directions": Directions}
 
 
-def write_saved(estimates: Estimates, diagnostics: Diagnostics, path: PathLike) -> None:
+def write_saved(
+    content: dict[str, Any], diagnostics: Diagnostics, path: PathLike, version: int = VERSION
+) -> None:
+    described = asdict(diagnostics)
+    for column in described["columns"] if version == 1 else ():
+        del column["change"]
+    content = _json_ready({"diagnostics": described, **content})
+    document = {"format": FORMAT, "version": version, "sha256": _checksum(content), **content}
+    write_atomically(path, (json.dumps(document, allow_nan=False) + "\n").encode())
+
+
+def write_result(
+    estimates: Estimates, diagnostics: Diagnostics, appraisal: Appraisal | None, path: PathLike
+) -> None:
     """The covariance must be exactly symmetric, since only its lower triangle is kept.
 
     What came from a file of version 1 lacks what version 2 needs, and is written as version 1.
@@ -40,17 +57,18 @@ def write_saved(estimates: Estimates, diagnostics: Diagnostics, path: PathLike) 
     version = 1 if estimates.evidence is None else VERSION
     if version > 1:
         del stored["score"]
+        stored |= {"parents": estimates.parents, "columns": estimates.columns}
         for name in _PARTS_SINCE_2:
             stored[name] = (part := getattr(estimates, name)) and _json_ready(asdict(part))
     stored["covariance"] = [
         row[: position + 1].tolist() for position, row in enumerate(estimates.covariance)
     ]
-    content = {"diagnostics": _json_ready(asdict(diagnostics)), "estimates": stored}
-    document = {"format": FORMAT, "version": version, "sha256": _checksum(content), **content}
-    write_atomically(path, (json.dumps(document, allow_nan=False) + "\n").encode())
+    content = {"estimates": stored} | ({"appraisal": asdict(appraisal)} if appraisal else {})
+    write_saved(content, diagnostics, path, version)
 
 
-def read_saved(path: PathLike) -> tuple[Estimates, Diagnostics]:
+def read_saved(path: PathLike, build: Callable[[dict[str, Any], Diagnostics], Saved]) -> Saved:
+    """`build` makes the object from the checked document."""
     name = repr(os.fspath(path))
     document = _read_document(path, name)
     version = document.get("version")
@@ -62,15 +80,44 @@ def read_saved(path: PathLike) -> tuple[Estimates, Diagnostics]:
     try:
         if version not in (1, VERSION):
             raise ValueError("it has no valid format version")
-        content = {part: document[part] for part in ("diagnostics", "estimates")}
+        content = {part: document[part] for part in _CONTENT if part in document}
         if document["sha256"] != _checksum(content):
             raise ValueError("its content does not match its checksum")
-        return _estimates(content["estimates"], version), _diagnostics(content["diagnostics"])
+        return build(document, _diagnostics(document["diagnostics"]))
     except (KeyError, TypeError, ValueError) as error:
         reason = f"the entry {error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
             f"{name} is damaged: {reason}. Use another copy, or run the analysis again."
         ) from error
+
+
+def estimates_in(document: dict[str, Any]) -> Estimates:
+    stored = document["estimates"]
+    parents, columns = (
+        tuple(stored.get("parents", ())),
+        tuple(map(tuple, stored.get("columns", ()))),
+    )
+    if parents and not len(parents) == len(columns) == len(stored["terms"]):
+        raise ValueError("its tree does not match its terms")
+    return replace(_estimates(stored, document["version"]), parents=parents, columns=columns)
+
+
+def appraisal_in(document: dict[str, Any]) -> Appraisal | None:
+    if (stored := document.get("appraisal")) is None:
+        return None
+    return Appraisal(
+        tuple(Rival(name, *map(float, numbers)) for name, *numbers in stored["rivals"]),
+        stored["rows_compared"],
+        tuple(Bin(*map(float, numbers)) for numbers in stored["calibration"]),
+        curves_in(stored),
+    )
+
+
+def curves_in(stored: dict[str, Any]) -> tuple[Curve, ...]:
+    return tuple(
+        Curve(term, label, tuple(values), tuple(map(float, effects)), is_date)
+        for term, label, values, effects, is_date in stored["curves"]
+    )
 
 
 def _read_document(path: PathLike, name: str) -> dict[str, Any]:
@@ -103,7 +150,13 @@ def _json_ready(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(key): _json_ready(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_json_ready(entry) for entry in value]
+        # A covariance has millions of entries, all of them finite.
+        is_long = (
+            len(value) > 100
+            and all(type(one) is float for one in value)
+            and math.isfinite(sum(value))
+        )
+        return list(value) if is_long else [_json_ready(entry) for entry in value]
     if isinstance(value, float) and not math.isfinite(value):
         return json.dumps(value)
     return value

@@ -13,6 +13,7 @@ from leftout.inference import intervals, ranks
 from leftout.inference.estimates import Estimates
 from leftout.inference.inversion import Tests
 from leftout.results.options import TableOptions
+from leftout.results.tree import adjusted_down
 
 
 def importance_table(estimates: Estimates, options: TableOptions) -> pd.DataFrame:
@@ -28,10 +29,12 @@ def importance_table(estimates: Estimates, options: TableOptions) -> pd.DataFram
         p_value = _first_format_p(estimates, error, options.threshold)
         limits = intervals.bounds(estimate, np.maximum(estimate, 0.0), quantile * error)
     else:
-        tests, multiplier, most = Tests(estimates), np.ones(len(estimate)), 1
+        tests, multiplier = Tests(estimates), np.ones(len(estimate))
+        most: Floats | int = 1
         if options.simultaneous:
             alone, most = np.maximum(tests.p_value(0), 1e-300), len(estimates.terms)
             multiplier = _adjusted(estimates, alone, "holm") / alone
+            most = np.maximum(most, multiplier)
         estimate, p_value = tests.estimate, tests.p_value(options.threshold)
         limits = tests.low(1 - options.level, multiplier, most), tests.high(quantile)
     if not robust:
@@ -45,6 +48,10 @@ def importance_table(estimates: Estimates, options: TableOptions) -> pd.DataFram
         table["plug_in"] = estimates.plug_in
     if estimates.subset_error is not None:
         table["subset_error"] = estimates.subset_error
+    if estimates.parents:
+        copies = 1 + len(estimates.subgroups)
+        parents = [estimates.terms[at] if at >= 0 else None for at in estimates.parents]
+        table["parent"], table["columns"] = parents * copies, list(estimates.columns) * copies
     return _with_subgroups(table, estimates)
 
 
@@ -66,7 +73,7 @@ def predictiveness_table(estimates: Estimates, level: float, *, is_error: bool) 
     freedom = in_order(estimates.degrees_of_freedom, estimates.degrees_of_freedom)
     margin = intervals.pointwise_quantile(level, freedom) * error
     low, high = estimate - margin, estimate + margin
-    terms = pd.array([None, *estimates.terms] * (1 + len(estimates.subgroups)), dtype="str")
+    terms = [None, *estimates.terms] * (1 + len(estimates.subgroups))
     table = pd.DataFrame({"term": terms, "estimate": estimate, "std_error": error})
     table["conf_low"] = np.maximum(low, 0) if is_error else low
     table["conf_high"] = high if is_error else np.minimum(high, 1)
@@ -166,9 +173,12 @@ def _first_format_p(estimates: Estimates, error: Floats, threshold: float) -> Fl
 
 
 def _adjusted(estimates: Estimates, p_value: Floats, method: str) -> Floats:
-    return np.concatenate(
-        [intervals.adjusted_p(p_value[rows], method) for rows in _families(estimates)]
-    )
+    """In a hierarchy, the family-wise error is held by the tree's own procedure."""
+    each = [p_value[rows] for rows in _families(estimates)]
+    if estimates.parents and method == "holm":
+        sizes = list(map(len, estimates.columns))
+        return np.concatenate([adjusted_down(one, estimates.parents, sizes) for one in each])
+    return np.concatenate([intervals.adjusted_p(one, method) for one in each])
 
 
 def _tidy(
@@ -207,7 +217,7 @@ def _with_subgroups(table: pd.DataFrame, estimates: Estimates) -> pd.DataFrame:
     if estimates.subgroups:
         labels = (None, *estimates.subgroups)
         each = len(table) // len(labels)
-        table["subgroup"] = pd.array([label for label in labels for _ in range(each)], dtype="str")
+        table["subgroup"] = [label for label in labels for _ in range(each)]
     return table
 
 

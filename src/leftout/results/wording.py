@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from leftout.data.changes import changes_made
 from leftout.data.phrases import counted
 from leftout.inference.estimates import Estimates
 from leftout.results.diagnostics import Diagnostics
+from leftout.results.display import by_subgroup
 from leftout.results.options import TableOptions
 from leftout.results.tables import raised_terms
 from leftout.results.text import listed
+from leftout.results.tree import smallest_found
 
 
 class MeasureWords(NamedTuple):
@@ -24,7 +27,11 @@ _MEASURES = {
     "deviance": MeasureWords("share of deviance explained", "fall", "gain"),
     "auc": MeasureWords("AUC", "fall", "gain"),
     "accuracy": MeasureWords("accuracy", "fall", "gain"),
+    "average_precision": MeasureWords("average precision", "fall", "gain"),
 }
+BY_RANKS = ("auc", "accuracy", "average_precision")
+"""Measures that different conditional means need not change."""
+_SCALES = {"identity": "the outcome's own scale", "logit": "the log odds", "log": "the log rate"}
 ADJUSTMENT_NAMES = {"holm": "Holm", "bh": "Benjamini-Hochberg"}
 
 
@@ -36,18 +43,50 @@ def measure_of(diagnostics: Diagnostics) -> MeasureWords:
     return _MEASURES[diagnostics.settings.get("measure", "r2")]
 
 
+def outcome_of(diagnostics: Diagnostics) -> str:
+    """Such as "price", "visits per unit of years" or "the risk of died by 365"."""
+    settings = diagnostics.settings
+    name = settings.get("outcome") or "the outcome"
+    if survival := settings.get("survival"):
+        cause = "" if survival["cause"] is None else f" = {survival['cause']}"
+        event, horizon = f"{survival['event']}{cause}", f"{name} {survival['horizon']:g}"
+        if settings["outcome_type"] == "risk":
+            return f"the risk of {event} by {horizon}"
+        return f"the mean time free of {event} until {horizon}"
+    return f"{name} per unit of {settings['exposure']}" if settings.get("exposure") else name
+
+
+def predicted(diagnostics: Diagnostics) -> str:
+    """What a prediction is, such as "probability that chd is 1"."""
+    settings, name = diagnostics.settings, outcome_of(diagnostics)
+    if settings.get("outcome_type") == "binary":
+        return f"probability that {name} is {settings['classes'][1]}"
+    if settings.get("outcome_type") == "multiclass":
+        return f"probability of each class of {name}"
+    return name.removeprefix("the ") if settings.get("survival") else name
+
+
 def title(diagnostics: Diagnostics) -> str:
-    outcome = diagnostics.settings.get("outcome") or "the outcome"
-    return f"{kind_of(diagnostics).capitalize()} importance for predicting {outcome}"
+    kind = kind_of(diagnostics)
+    subject = {
+        "hierarchy": "Hierarchy of importance for",
+        "interaction": "Interactions for",
+        "effects": "Effects in",
+    }.get(kind, f"{kind.capitalize()} importance for")
+    return f"{subject} predicting {outcome_of(diagnostics)}"
 
 
 def quantity(diagnostics: Diagnostics) -> str:
     """What an estimate is, such as "fall in R² when the term is left out"."""
     name, when_removed, when_added = measure_of(diagnostics)
+    scale = _SCALES[diagnostics.settings.get("scale", "identity")]
     return {
         "conditional": f"{when_removed} in {name} when the term is left out",
         "marginal": f"{when_added} in {name} when only this term is added",
         "shapley": f"average {when_added} in {name} when the term is added",
+        "hierarchy": f"{when_removed} in {name} when the group is left out",
+        "interaction": f"{when_removed} in {name} when the two columns must add up, on {scale}",
+        "effects": f"change in {predicted(diagnostics)}, with all other columns held as they are",
     }[kind_of(diagnostics)]
 
 
@@ -55,8 +94,14 @@ def introduction(diagnostics: Diagnostics) -> list[str]:
     """What the estimates are, and what they rest on."""
     settings = diagnostics.settings
     rows = counted(diagnostics.rows_used, "row")
-    if settings.get("clusters") and settings.get("n_clusters"):
+    if settings.get("events") is not None and not settings.get("survival"):
+        rows += f" with {counted(settings['events'], 'event')}"
+    if settings.get("order"):
+        rows += f" in {counted(settings['n_clusters'], 'run')} along {settings['order']}"
+    elif settings.get("clusters") and settings.get("n_clusters"):
         rows += f" in {counted(settings['n_clusters'], 'cluster')} of {settings['clusters']}"
+    if count := settings.get("n_strata"):
+        rows += f" in {count:,} {'stratum' if count == 1 else 'strata'} of {settings['strata']}"
     if settings.get("weights"):
         rows += f", weighted by {settings['weights']}"
     if diagnostics.rows_dropped:
@@ -67,9 +112,15 @@ def introduction(diagnostics: Diagnostics) -> list[str]:
         f"{rows}. With all columns, the {measure_of(diagnostics).name} is "
         f"{diagnostics.predictiveness:z,.{_decimals(diagnostics)}f}{in_sample}.",
     ]
-    if settings.get("adjusted_for"):
+    if survival := settings.get("survival"):
+        competing = f", {survival['competing']:,} competing" * bool(survival["competing"])
+        lines.append(
+            f"By the horizon: {counted(settings['events'], 'event')}{competing}, "
+            f"{survival['censored']:,} censored, and {survival['followed']:,} still followed."
+        )
+    if settings.get("adjusted_for") and kind_of(diagnostics) not in ("interaction", "effects"):
         lines.append(f"Adjusted for {listed(settings['adjusted_for'], most=30)}.")
-    return lines
+    return lines + changes_made(diagnostics.columns)
 
 
 def _decimals(diagnostics: Diagnostics) -> int:
@@ -90,13 +141,17 @@ def notes(
     adjustment = (
         "not adjusted for multiple testing"
         if options.adjust == "none"
+        else f"adjusted for the whole tree{within}"
+        if estimates.parents and options.adjust == "holm"
         else f"adjusted by {ADJUSTMENT_NAMES[options.adjust]}{within}"
     )
     claim = (
         f"importance of at most {options.threshold:g}" if options.threshold else "zero importance"
     )
     lines = [f"p: {'' if inverted else 'one-sided '}{test} of {claim}; {adjustment}."]
-    if score_test and diagnostics.settings.get("measure") in ("auc", "accuracy"):
+    if estimates.parents:
+        lines = [*_smallest_groups(table, options), *lines]
+    if score_test and diagnostics.settings.get("measure") in BY_RANKS:
         lines.append(
             "The test is of equal conditional means: a term can change the probabilities and "
             f"not the {measure_of(diagnostics).name}."
@@ -117,13 +172,28 @@ def notes(
             f"A small p can stand beside an interval that reaches zero: the test is {reason}."
         )
     if options.simultaneous:
-        agreement = ", and agree with Holm's p" if inverted and options.interval == "robust" else ""
+        p_name = "the tree's adjusted p" if estimates.parents else "Holm's p"
+        agreement = (
+            f", and agree with {p_name}" if inverted and options.interval == "robust" else ""
+        )
         lines.append(f"The intervals hold for all terms together{within}{agreement}.")
     if options.interval == "plain":
         lines.append("Plain intervals are too narrow for a term with little or no importance.")
     if "subset_error" in table:
         lines.append(
             "Subset error: the part of the standard error that comes from sampling Shapley subsets."
+        )
+    return lines
+
+
+def _smallest_groups(table: pd.DataFrame, options: TableOptions) -> list[str]:
+    lines = []
+    for label, rows in by_subgroup(table):
+        place, found = f" in {label}" * (label is not None), smallest_found(rows, options.level)
+        lines.append(
+            f"The smallest groups that matter{place}: {'; '.join(found)}."
+            if found
+            else f"No group is shown to matter{place}."
         )
     return lines
 

@@ -77,20 +77,50 @@ def batches(
     The shapes depend on the batch's size and width alone.
     """
     most = int(np.clip(_POOL_CELLS // (size * examples.width), 1, _RUN_STEPS))
-    per_row = TUNING.examples_per_row * (2 if examples.inputs.is_random else 1)
-    count = size * min(most, steps, -(-per_row * len(rows) // size))
+    count = size * min(most, steps, -(-TUNING.examples_per_row * len(rows) // size))
     # A pool that holds every row many times over is as good as a new one, unless it was drawn.
     uses = 1 if examples.inputs.is_random else max(1, count // len(rows)) ** 2
-    waiting = rows[:0]
+    drawn = _passes(rows, count, rng)
     while steps:
-        # Whole passes over the rows, so that chance does not weigh some above others.
-        passes = -(-max(0, count - len(waiting)) // len(rows))
-        waiting = np.concatenate([waiting, *(rng.permutation(rows) for _ in range(passes))])
         pool = np.zeros((most * size, examples.width), dtype=np.float32)
-        examples.make(waiting[:count], rng, pool[:count])
-        on_device, waiting = jax.device_put(pool), waiting[count:]
+        examples.make(next(drawn), rng, pool[:count])
+        on_device = jax.device_put(pool)
         for _ in range(uses):
             if now := min(count // size, steps):
                 order, steps = np.zeros((most, size), dtype=np.int32), steps - now
                 order[:now] = rng.permutation(count)[: now * size].reshape(now, size)
                 yield now, (on_device, order)
+
+
+def fresh_batches(
+    examples: Examples, rows: Integers, steps: int, size: int, rng: np.random.Generator
+) -> Iterator[tuple[int, tuple[jax.Array, Integers]]]:
+    """Like `batches`, for the paper's network. Its sizes are those that published seeds rest on."""
+    most, wanted = int(np.clip(2**22 // (size * examples.width), 1, 250)), 30 * len(rows)
+    count = min(wanted, max(4096, 2**24 // examples.width))
+    count //= 4 if count < wanted // 3 else 1
+    reusable, drawn = (
+        count >= wanted // 3 and not examples.inputs.is_random,
+        _passes(rows, count, rng),
+    )
+    pool, waiting = np.empty(0, dtype=np.float32), rows[:0]
+    order = np.arange(most * size, dtype=np.int32).reshape(most, size)
+    for done in range(0, steps, most):
+        parts, missing = [], most * size
+        while missing:
+            if not len(waiting):
+                pool = pool if reusable and len(pool) else examples.make(next(drawn), rng)
+                waiting = rng.permutation(count)
+            parts.append(pool.take(waiting[:missing], axis=0))
+            waiting, missing = waiting[missing:], missing - len(parts[-1])
+        yield min(most, steps - done), (jax.device_put(np.concatenate(parts)), order)
+
+
+def _passes(rows: Integers, count: int, rng: np.random.Generator) -> Iterator[Integers]:
+    """Lots of `count` rows from whole passes, so that chance does not weigh some above others."""
+    waiting = rows[:0]
+    while True:
+        passes = -(-max(0, count - len(waiting)) // len(rows))
+        waiting = np.concatenate([waiting, *(rng.permutation(rows) for _ in range(passes))])
+        yield waiting[:count]
+        waiting = waiting[count:]

@@ -105,6 +105,8 @@ def draft_network(settings: Settings, lesson: Lesson, report: Report) -> Draft:
 def fit_plain(settings: Settings, training: Training, seed: int, report: Report) -> Network:
     rng = np.random.default_rng(seed)
     parts = training.folds(TUNING.plain_folds, rng)
+    # Nothing uses this draw. It keeps each seed's result that of release 0.1.
+    rng.permutation(np.count_nonzero(parts))
     training, centre, scale = training.standardised()
     kept = _usable(training.inputs, settings)
     inputs = _inputs(settings, training, kept, rng)

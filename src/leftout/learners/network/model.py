@@ -85,6 +85,9 @@ def linear_output(architecture: Architecture, weights: Weights, rows: Array) -> 
 def mean_of(link: str, output: Array) -> Array:
     if link == "identity":
         return output
+    if link == "log":
+        # A straight line takes over far out, so that one wild row cannot overflow a step.
+        return jnp.exp(jnp.minimum(output, 6)) * (1 + jax.nn.relu(output - 6))
     return jax.nn.sigmoid(output) if link == "logit" else jax.nn.softmax(output, axis=1)
 
 
@@ -92,6 +95,8 @@ def row_losses(architecture: Architecture, output: Array, target: Array) -> Arra
     """Squared error, or the deviance, which has the same scale when the noise variance is one."""
     if architecture.loss == "squared":
         return jnp.square(mean_of(architecture.link, output) - target).sum(axis=1)
+    if architecture.link == "log":
+        return 2 * (mean_of("log", output) - target * output).sum(axis=1)
     if architecture.link == "logit":
         return 2 * (jax.nn.softplus(output) - target * output).sum(axis=1)
     return -2 * (target * jax.nn.log_softmax(output, axis=1)).sum(axis=1)

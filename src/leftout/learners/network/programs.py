@@ -51,8 +51,9 @@ def _program(function: Callable[..., Any], architecture: Architecture, arguments
         content = (_folder() / name).read_bytes()
         digest, stored = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
         if hashlib.sha256(stored).digest() == digest:
-            parts = pickle.loads(stored)
-            return serialize_executable.deserialize_and_load(*parts, execution_devices=[device])
+            code, given, returned = pickle.loads(stored)
+            load = serialize_executable.deserialize_and_load
+            return load(code, given, returned, execution_devices=[device])
     program = jax.jit(partial(function, architecture)).lower(*arguments).compile()
     with suppress(Exception):
         stored = pickle.dumps(serialize_executable.serialize(program))

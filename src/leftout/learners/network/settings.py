@@ -60,6 +60,8 @@ class Tuning:
     """In a pool. More cost time to make, and show the network nothing new."""
     promising: float = 1.0
     """The z by which the first networks must beat those members to get all the steps."""
+    nothing_found: float = 0.93
+    """They get them too where the best model leaves this share of the variance."""
     lengthening: float = 2.5
     larger_layers: tuple[int, ...] = (64, 48, 32)
     """Where hidden layers beat the other members, longer and larger ones do better still."""

@@ -6,16 +6,13 @@ from typing import Any
 
 import jax
 import numpy as np
-from scipy import special
 
 from leftout.arrays import Floats, Integers
 from leftout.learners.network import step
-from leftout.learners.network.examples import Examples, batches
+from leftout.learners.network.examples import Examples, batches, fresh_batches
 from leftout.learners.network.model import Architecture, Penalty, Weights, initial_weights
 from leftout.learners.network.settings import Settings
 from leftout.learners.protocol import Report, Training
-
-_LINKS = {"continuous": "identity", "binary": "logit", "multiclass": "softmax"}
 
 
 @dataclass
@@ -42,7 +39,7 @@ class Trainer:
 
     @property
     def loss(self) -> str:
-        return self.settings.loss or "log" if self.training.has_classes else "squared"
+        return self.settings.loss or "log" if self.training.link.is_curved else "squared"
 
     def architecture(self, hidden_layers: tuple[int, ...], activation: str) -> Architecture:
         return Architecture(
@@ -50,7 +47,7 @@ class Trainer:
             hidden_layers,
             self.training.targets.shape[1],
             activation,
-            _LINKS[self.training.outcome_type],
+            "softmax" if self.training.targets.shape[1] > 1 else self.training.link.value,
             self.loss,
             direct=self.settings.tuned,
         )
@@ -58,9 +55,9 @@ class Trainer:
     def start(self, architecture: Architecture, frequency: float) -> Weights:
         """Random weights around the best constant."""
         mean = self.training.design.mean(self.training.targets)
-        if architecture.link != "identity":
-            share = np.clip(mean, 1e-4, 1 - 1e-4)
-            mean = special.logit(share) if architecture.link == "logit" else np.log(share)
+        if self.training.has_classes:
+            mean = np.clip(mean, 1e-4, 1 - 1e-4)
+        mean = np.log(mean) if architecture.link == "softmax" else self.training.link.of(mean)
         return initial_weights(architecture, frequency, mean, self.rng)
 
     def train(
@@ -74,7 +71,8 @@ class Trainer:
         size, done = self.settings.batch_for(self.training.table_rows), 0
         states = [step.initial_state(one.weights) for one in candidates]
         steps = max(one.steps for one in candidates)
-        for count, run in batches(self.examples, rows, steps, size, self.rng):
+        source = batches if self.settings.tuned else fresh_batches
+        for count, run in source(self.examples, rows, steps, size, self.rng):
             # The device has been working while the host made these batches.
             jax.block_until_ready(states)
             self.report(count / steps * work)

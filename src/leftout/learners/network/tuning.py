@@ -47,7 +47,10 @@ class Tuner:
         for stage in range(0 if trainer.settings.steps else 3 if 3000 <= n_rows < 50_000 else 2):
             own = errors(newest, self._validation)
             lead = self._design.z(self._lowest(beaten) - self._lowest(own))
-            if lead < (SETTINGS.clearly if stage else TUNING.promising):
+            # Where no model has found anything, a pattern without main effects may be waiting.
+            left = self._design.mean(self._lowest(np.vstack([beaten, own]))) / self._variance
+            hopeful = lead >= TUNING.promising or left > TUNING.nothing_found
+            if not (lead >= SETTINGS.clearly if stage else hopeful):
                 break
             options = [(_recipe_of(one), one.architecture) for one in newest]
             if stage:
@@ -103,8 +106,9 @@ class Tuner:
         def scale_penalties(active: Sequence[Candidate]) -> None:
             # The noise is measured on held-out rows: overfitting then raises the penalty.
             scales = np.ones(len(active))
-            if trainer.loss == "squared":
-                scales = np.minimum(losses(active, self._validation[:_EXAMPLES_FOR_NOISE]), 2)
+            if trainer.loss == "squared" or not trainer.training.has_classes:
+                noise = losses(active, self._validation[:_EXAMPLES_FOR_NOISE])
+                scales = np.minimum(noise, 2 * max(self._variance, 1))
             for candidate, scale in zip(active, scales, strict=True):
                 candidate.penalty_scale = (
                     scale * len(self._kept) / (len(rows) * self._independent_rows)
@@ -125,6 +129,14 @@ class Tuner:
 
     def _lowest(self, each: Floats) -> Floats:
         return min(np.square(each).sum(axis=2), key=self._design.mean)
+
+    @cached_property
+    def _variance(self) -> float:
+        """Of the targets in the held-out rows."""
+        targets = self._trainer.training.targets[self._held_out]
+        return float(
+            self._design.mean(np.square(targets - self._design.mean(targets))).sum() + 1e-9
+        )
 
     @cached_property
     def _validation(self) -> Floats:

@@ -1,0 +1,97 @@
+"""What else a fold's model is asked, beside its predictions under masks. Each is a `Task`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leftout.arrays import Booleans, Floats, Integers
+from leftout.learners.combiner import Combiner
+from leftout.learners.crossfit import Split
+from leftout.learners.protocol import Fitted, Report, Training, part_of
+from leftout.learners.settings import SETTINGS
+from leftout.learners.stack import Stack, fit_stack
+from leftout.learners.trees import draft_trees
+from leftout.regression.ridge import ridge
+from leftout.regression.stepwise import Regression
+
+_MOST_UNPENALISED = 0.1
+
+
+def without_interactions(
+    model: Fitted, table: Training, split: Split, rows: Integers, pairs: Booleans, report: Report
+) -> Floats:
+    """The best sum of a function without one column and a function without the other.
+
+    `pairs` is pairs by 2 by columns. The answer is the regression of the full prediction on such
+    functions, among which are the model's own predictions without either column or both.
+    """
+    rng = np.random.default_rng(split.seed)
+    known = SETTINGS.regression_rows(np.arange(len(split.training)), len(table.inputs.owner), rng)
+    taught, centre, scale = split.taken_from(table).take(known).standardised()
+    asked = np.vstack(
+        [np.zeros_like(pairs[0, :1]), *(np.vstack([p, p.any(axis=0)]) for p in pairs)]
+    )
+    masks, place = np.unique(asked, axis=0, return_inverse=True)
+    both = table.inputs.take(np.r_[split.training[known], rows])
+    each, shares = model.by_member(both, masks, part_of(report, 0))
+    each = (table.possible(each) - centre) / scale
+    full = np.tensordot(shares, each[0], 1)[: len(known)]
+    noise = float(taught.design.mean(np.square(taught.targets - full)).sum()) / len(known) + 1e-12
+    combine = Combiner(replace(taught, targets=full), noise, True, table.inputs.take(rows), report)
+    sides = place.ravel()[1:].reshape(-1, 3)
+    means = [combine.apart(pair, each[own], shares) for pair, own in zip(pairs, sides, strict=True)]
+    return centre + scale * np.array(means)
+
+
+def with_donated_cells(
+    model: Fitted,
+    table: Training,
+    split: Split,
+    rows: Integers,
+    changes: tuple[Integers, Integers, Integers],
+    report: Report,
+) -> Floats:
+    """Full predictions, where one column's cell in each row is that of another row.
+
+    `changes` holds the columns, the sorted rows in question, and columns by those rows: the donors.
+    """
+    columns, asked, donors = changes
+    inputs, donors = table.inputs, donors[:, np.searchsorted(asked, rows)]
+    altered = inputs.take(np.tile(rows, len(columns)))
+    altered = altered.with_cells_from(inputs, np.repeat(columns, len(rows)), donors.ravel())
+    return model.in_full(altered).reshape(len(columns), len(rows), -1)
+
+
+def by_yardsticks(
+    model: Fitted, table: Training, split: Split, rows: Integers, trees: bool, report: Report
+) -> Floats:
+    """The predictions of a linear model, and then perhaps of boosted trees, on the same fold."""
+    training, inputs = split.taken_from(table), table.inputs.take(rows)
+    means = [_linear(training, inputs.only(inputs.plain).completed, split.seed)]
+    if trees:
+        if not isinstance(model, Stack) or model.trees is None:
+            model = fit_stack([draft_trees], training, split.seed, report)
+        assert model.trees is not None
+        means.append(model.centre + model.scale * model.trees.in_full(inputs))
+    return np.array(means)
+
+
+def _linear(training: Training, values: Floats, seed: int) -> Floats:
+    """Least squares, or the generalised linear model. On a wide table it is a ridge."""
+    rng, width = np.random.default_rng(seed), values.shape[1]
+    rows = SETTINGS.regression_rows(np.arange(len(training)), width, rng)
+    training, centre, scale = training.take(rows).standardised()
+    features, axes = training.inputs.only(training.inputs.plain).completed, np.eye(0)
+    if width > len(rows):
+        # A ridge's slopes lie in the span of the rows.
+        axes = np.linalg.svd(features, full_matrices=False)[2].T
+        features, values = features @ axes, values @ axes
+    slopes = []
+    for response in training.responses():
+        if width < _MOST_UNPENALISED * len(rows):
+            slopes.append(Regression(response, features).coefficients)
+            continue
+        noise = np.full(features.shape[1], Regression(response, features[:, :0]).dispersion)
+        slopes.append(ridge(response, features, np.zeros(len(noise), dtype=int), noise))
+    intercepts, *others = np.transpose(slopes)
+    return centre + scale * training.link.means(intercepts + values @ np.array(others))

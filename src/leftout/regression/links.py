@@ -1,0 +1,45 @@
+"""The scale on which effects add up."""
+
+from enum import Enum
+
+import numpy as np
+from scipy import special
+
+from leftout.arrays import Floats
+
+_SMALLEST_MEAN = 1e-6
+_LARGEST_LOG = 9.0
+
+
+class Link(Enum):
+    IDENTITY = "identity"
+    LOGIT = "logit"
+    LOG = "log"
+    """For rates, in units of their mean."""
+
+    @property
+    def is_curved(self) -> bool:
+        return self is not Link.IDENTITY
+
+    def of(self, mean: Floats) -> Floats:
+        if self is Link.LOGIT:
+            return special.logit(np.clip(mean, _SMALLEST_MEAN, 1 - _SMALLEST_MEAN))
+        return np.log(np.maximum(mean, _SMALLEST_MEAN)) if self is Link.LOG else mean
+
+    def mean(self, linear: Floats) -> Floats:
+        if self is Link.LOGIT:
+            return special.expit(linear)
+        return np.exp(np.minimum(linear, _LARGEST_LOG)) if self is Link.LOG else linear
+
+    def slope(self, mean: Floats) -> Floats:
+        """Of the mean along the linear predictor. It is also the variance that a fit assumes."""
+        if self is Link.IDENTITY:
+            return np.ones(len(mean))
+        return (mean * (1 - mean) if self is Link.LOGIT else mean) + 1e-9
+
+    def means(self, linear: Floats) -> Floats:
+        """Of all outputs. Classes are fitted each against the rest, and then made to sum to one."""
+        if not self.is_curved:
+            return linear
+        means = self.mean(np.clip(linear, -14, 14))
+        return means if means.shape[-1] == 1 else means / means.sum(axis=-1, keepdims=True)

@@ -1,0 +1,62 @@
+"""What all plots share: their colours, and their way to a screen or a file."""
+
+import io
+import warnings
+from typing import Protocol
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, told apart with colour blindness. Markers do the same in grey print,
+# and their number shares no factor with that of the colours, so pairs repeat late.
+COLOURS = ("#1b2a38", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+RULE, GRID = "#7a8691", "#dde2e6"
+FONT_POINTS = 9
+_TALLEST_PIXELS = 20_000
+
+
+class Drawing(Protocol):
+    def figure_size(self) -> tuple[float, float]: ...
+
+    def fill(self, figure: Figure) -> None: ...
+
+
+def on_screen(drawing: Drawing) -> Figure:
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(figsize=drawing.figure_size(), layout="constrained")
+    with mpl.rc_context({"text.usetex": False}):
+        drawing.fill(figure)
+    return figure
+
+
+def without_tex(ax: Axes) -> None:
+    """Ticks are made when a figure is drawn, like the first, which must not need LaTeX."""
+    for axis in (ax.xaxis, ax.yaxis):
+        if hasattr(formatter := axis.get_major_formatter(), "set_usetex"):
+            formatter.set_usetex(False)
+        axis.get_offset_text().set_usetex(False)
+        for tick in axis.get_major_ticks():
+            tick.label1.set_usetex(False)
+            tick.label2.set_usetex(False)
+
+
+def as_file(drawing: Drawing, file_format: str) -> bytes:
+    """It needs no screen, leaves pyplot alone, and takes only fonts from the user's settings."""
+    size, content = drawing.figure_size(), io.BytesIO()
+    fonts = dict(mpl.rcParams.find_all(r"^font\."))
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
+    with mpl.rc_context(), warnings.catch_warnings():
+        mpl.rcdefaults()
+        # Text stays text, so that a journal can edit it; without a date or random ids, the same
+        # result gives the same file.
+        mpl.rcParams.update(fonts | {"svg.fonttype": "none", "svg.hashsalt": "leftout"})
+        mpl.rcParams.update({"pdf.fonttype": 42, "font.size": 10})
+        # Only an SVG still has such characters, and its viewer will set them.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
+        drawing.fill(figure := Figure(figsize=size, layout="constrained"))
+        dpi = min(200, _TALLEST_PIXELS // size[1])
+        figure.savefig(content, format=file_format, dpi=dpi, metadata=undated)
+    return content.getvalue()
