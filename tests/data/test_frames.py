@@ -3,6 +3,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy.sparse import csr_array
 
@@ -59,3 +60,13 @@ def test_a_tuple_names_a_column_of_a_multiindex(table):
     assert [one.role for one in sample.readings] == ["dropped", "numeric", "factor", "outcome"]
     with pytest.raises(InputError, match="Unknown column"):
         prepare(table, ("out", "c"))
+
+
+@pytest.mark.parametrize(
+    "convert", [lambda table: table, lambda t: t.to_pandas(types_mapper=pd.ArrowDtype)]
+)
+def test_an_arrow_dictionary_is_a_factor_whose_nulls_are_missing(convert):
+    table = pa.table({"code": pa.array(["1", "2", None] * 10).dictionary_encode()})
+    (column,) = prepare(convert(table), np.arange(30.0)).columns
+    assert column.levels == ("1", "2")
+    np.testing.assert_array_equal(column.values[:3], [0, 1, np.nan])

@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from leftout import InputError
 from leftout.api.prepare import prepare
-from leftout.data import limits
 from leftout.data.subgroups import subgroup_warnings
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -166,7 +166,7 @@ def test_limits_are_enforced(table, monkeypatch):
     many.popitem()
     with pytest.raises(InputError, match="15,000 estimates"):
         prepare(table, "y", groups=many, by="sex")
-    monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: SimpleNamespace(available=100))
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=100))
     with pytest.raises(InputError, match="GB of memory"):
         prepare(table, "y")
 
@@ -178,10 +178,10 @@ sys.modules["pyarrow"] = None
 import polars as pl
 from leftout.api.prepare import prepare
 from leftout.data.subgroups import subgroup_warnings
-table = pl.DataFrame({"a": ["u", "U ", "v", None] * 5, "d": ["13/01/2020", "1/2/2020"] * 10})
+table = pl.DataFrame({"a": ["yes", "Yes ", "no", None] * 5, "d": ["13/01/2020", "1/2/2020"] * 10})
 study = prepare(table, pl.Series([i / 3 for i in range(20)]))
 assert [reading.role for reading in study.readings] == ["factor", "date", "outcome"]
-assert study.columns[0].levels == ("U", "v")
+assert study.columns[0].levels == ("Yes", "no")
 assert "jax" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

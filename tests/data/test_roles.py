@@ -33,7 +33,7 @@ def read(cells, name="x", dtype=None, n_rows=200, **arguments):
         ("x", [f"P{i}" for i in range(200)], "id"),
         ("x", [f"Seen on ward {i} by the nurse" for i in range(20)] + [None] * 180, "free text"),
         ("x", [3.5], "constant"),
-        ("x", ["a", " A"], "constant"),
+        ("x", ["all", " All"], "constant"),
         ("x", [NAN], "empty"),
         ("x", [None, " "], "empty"),
     ],

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from leftout.cli.terminal import aligned
+from leftout.data.changes import changes_made
 from leftout.data.files.table import Table
 from leftout.data.files.text import STANDARD_INPUT
 from leftout.data.phrases import counted
@@ -48,7 +49,8 @@ def describe_study(sample: Sample) -> list[str]:
         for role in ("weights", "clusters", "dropped", "set aside")
         if role in names
     ]
-    return [*lines, " ".join(others)] if others else lines
+    changes = changes_made(one for one in sample.readings if one.role != "set aside")
+    return [*lines, *filter(None, [" ".join(others)]), *changes]
 
 
 def role_table(sample: Sample) -> str:

@@ -1,5 +1,6 @@
 """Whether a column holds numbers, dates or labels, whatever its type says."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,14 +10,23 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_nu
 from leftout.arrays import Booleans, Floats
 from leftout.data.dates import parse_dates, read_dates
 from leftout.data.labels import Labels, as_levels, read_labels, read_levels
-from leftout.data.phrases import quoted, rows
+from leftout.data.phrases import notes, quoted, rows
 from leftout.data.spellings import Numbers, spells_missing, to_numbers
 from leftout.errors import InputError
 
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
-_DECORATED_NUMBER = r"[<>≤≥]?=? ?[-+]?[$€£]? ?[-+]?\d[\d.,' ]*(?: ?[%$€£]| [A-Za-zµ/]{1,6})?"
+_NUMBER = r"[-+\u2212]?[.,]?[0-9][0-9.,' ]*"
+# Signs or a currency before a number; after it a unit or a mark, and perhaps a second number.
+# A letter that is joined to the front, or one capital joined to the end, makes a code.
+_DECORATED_NUMBER = re.compile(
+    rf"(?![0-9]+[A-Z]$)(?:[^\w#]{{0,4}}|[A-Z]{{3}} (?!0[0-9])|[A-Za-z]+\.? (?=[0-9]+[.,][0-9]))"
+    rf"{_NUMBER}(?:[^0-9]{{0,12}}|[^0-9]*[/^(±][^0-9]*{_NUMBER}[^0-9]{{0,8}})"
+)
+_LARGEST = 1e100
+"""Beyond this, the squares and their sums in a variance would overflow."""
 _STRAY_SHARE = 0.1
 _FEW_VALUES = 10
+_SAMPLED_NAMES = 2_000
 
 
 def read_cells(series: pd.Series, what: str, otherwise: str) -> Numbers | Labels:
@@ -37,6 +47,8 @@ def read_cells(series: pd.Series, what: str, otherwise: str) -> Numbers | Labels
             f"or make them missing; otherwise {otherwise}."
         )
         labels = replace(labels, doubt=doubt)
+    elif _hold_numbers(labels.names):
+        labels = replace(labels, change="read as labels, though they hold numbers")
     return as_levels(labels)
 
 
@@ -53,7 +65,10 @@ def read_numbers(series: pd.Series, what: str, otherwise: str) -> Numbers:
 
 def _read_typed(series: pd.Series, what: str) -> Numbers | None:
     if series.dtype == object and infer_dtype(series) in _NUMBER_OBJECTS:
-        series = pd.Series(series.to_numpy(float, na_value=np.nan), index=series.index)
+        try:
+            series = pd.Series(series.to_numpy(float, na_value=np.nan), index=series.index)
+        except OverflowError:
+            raise InputError(f"{what} has numbers that are too large. Rescale them.") from None
     elif series.dtype == object:
         series = series.infer_objects()
     if is_complex_dtype(series.dtype):
@@ -70,7 +85,7 @@ def _parse(labels: Labels, what: str) -> tuple[Numbers, Booleans]:
     is_written = ~spells_missing(labels.names)
     written = labels.names[is_written]
     parsed = parse_dates(written, what) or Numbers(
-        to_numbers(written), note="numbers stored as text"
+        to_numbers(written), note="numbers stored as text", change="text read as numbers"
     )
     values = np.full(len(labels.names), np.nan)
     values[is_written] = parsed.values
@@ -83,11 +98,23 @@ def _is_meant_as_numbers(labels: Labels, is_number: Booleans, strays: Booleans) 
     if is_number.any() and labels.counts[strays].sum() <= _STRAY_SHARE * written_cells:
         return True
     words = labels.names[strays]
-    decorated = int(words.str.fullmatch(_DECORATED_NUMBER).sum())
+    sample = words[:: 1 + len(words) // _SAMPLED_NAMES]
+    decorated = _count_decorated(sample) * len(words) / max(1, len(sample))
     measured = is_number.sum() + decorated
     return measured > _FEW_VALUES and len(words) - decorated <= max(
         _FEW_VALUES, _STRAY_SHARE * measured
     )
+
+
+def _hold_numbers(names: pd.Index) -> bool:
+    """Whether labels differ in nothing but a number, and are many or are like "5 mg"."""
+    sample = names[:_SAMPLED_NAMES]
+    shapes = {re.sub(_NUMBER, "#", name, count=1) for name in sample}
+    return len(shapes) == 1 and (len(sample) > _FEW_VALUES or _count_decorated(sample) > 2)
+
+
+def _count_decorated(names: pd.Index) -> int:
+    return sum(_DECORATED_NUMBER.fullmatch(name) is not None for name in names if len(name) < 50)
 
 
 def _spread(
@@ -102,15 +129,16 @@ def _spread(
             f"them missing (empty cells, or --na), or {otherwise}."
         )
     spellings = labels.names[np.isnan(parsed.values)].tolist()
-    note = parsed.note + (f"; {quoted(spellings)} read as missing" if spellings else "")
+    note = notes(parsed.note, f"{quoted(spellings)} read as missing" if spellings else "")
     return replace(parsed, values=_finite(labels.spread(parsed.values), series, what), note=note)
 
 
 def _finite(values: Floats, series: pd.Series, what: str) -> Floats:
-    infinite = np.isinf(values)
-    if infinite.any():
+    huge = np.abs(values) > min(_LARGEST, float(np.finfo(values.dtype).max))
+    if huge.any():
+        kind = "infinite values" if np.isinf(values).any() else f"values beyond {_LARGEST:g}"
         raise InputError(
-            f"{what} has infinite values in {rows(series.index[infinite])}. "
-            "Replace them with finite numbers, or make them missing."
+            f"{what} has {kind} in {rows(series.index[huge])}. "
+            "Replace or rescale them, or make them missing."
         )
     return values

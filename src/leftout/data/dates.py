@@ -23,7 +23,7 @@ _ANY = "|".join((_UNAMBIGUOUS, _YEAR_LAST, _SHORT_YEAR, _CLOCK))
 
 
 def _dates(values: Floats, note: str = _SINCE_1970, doubt: str = "") -> Numbers:
-    return Numbers(values, is_date=True, note=note, doubt=doubt)
+    return Numbers(values, is_date=True, note=note, doubt=doubt, change=f"read as {note}")
 
 
 def read_dates(series: pd.Series) -> Numbers | None:

@@ -24,6 +24,7 @@ def pool_rare_levels(labels: Labels, what: str) -> Labels:
             np.where(rare, len(common), np.cumsum(~rare) - 1),
             common.append(pd.Index([pooled])),
             f"{rare.sum():,} rare levels in {counted(labels.counts[rare].sum(), 'row')} pooled",
+            f"rare levels pooled as {pooled!r}",
         )
     if len(labels.names) > MAX_LEVELS:
         raise InputError(

@@ -31,6 +31,9 @@ def as_frame(X: Any) -> pd.DataFrame:
         )
     frame = frame.copy(deep=False)
     frame.columns = names
+    for name, dtype in frame.dtypes.items():
+        if _is_dictionary(dtype):
+            frame[name] = _to_series(frame[name], name)
     return frame
 
 
@@ -101,6 +104,8 @@ def _to_pandas(X: Any) -> pd.DataFrame:
 
 def _to_series(values: Any, argument: str) -> pd.Series:
     if isinstance(values, pd.Series):
+        if _is_dictionary(values.dtype):
+            return values.astype(object).astype("category")
         return values
     if isinstance(values, pd.Index | pd.api.extensions.ExtensionArray):
         return pd.Series(values)
@@ -122,7 +127,14 @@ def _from_narwhals(column: nw.Series[Any]) -> pd.Series:
     name = column.name or None
     if column.dtype.is_nested():
         return pd.Series(column.to_list(), name=name, dtype=object)
+    # As an array, a missing cell of an Arrow dictionary would take one of its levels.
+    if column.dtype == nw.Categorical:
+        return pd.Series(column.to_list(), name=name, dtype="category")
     series = pd.Series(column.to_numpy(), name=name, copy=False)
     if isinstance(column.dtype, nw.Enum):
         return series.astype(pd.CategoricalDtype(list(column.dtype.categories)))
-    return series.astype("category") if column.dtype == nw.Categorical else series
+    return series
+
+
+def _is_dictionary(dtype: Any) -> bool:
+    return isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type")

@@ -1,14 +1,17 @@
 """A column's distinct values as text, and which of them each row holds."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.data.phrases import counted
+from leftout.data.phrases import counted, notes
 from leftout.errors import InputError
+
+_INITIALS = ({"f", "m"}, {"n", "y"}, {"f", "t"})
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,12 @@ class Labels:
         """Mark the rows that hold one of the chosen names."""
         return np.append(chosen, False)[self.codes]
 
-    def recode(self, positions: Integers, names: pd.Index, note: str = "") -> "Labels":
+    def recode(
+        self, positions: Integers, names: pd.Index, note: str = "", change: str = ""
+    ) -> "Labels":
         """Move each name to a position among new names, or to -1 to make it missing."""
-        notes = "; ".join(part for part in (self.note, note) if part)
-        return Labels(np.append(positions, -1)[self.codes], names, notes, self.doubt)
+        codes = np.append(positions, -1)[self.codes]
+        return Labels(codes, names, notes(self.note, note), self.doubt, notes(self.change, change))
 
 
 def read_labels(series: pd.Series, what: str) -> Labels:
@@ -70,15 +75,35 @@ def read_levels(series: pd.Series, what: str) -> Labels:
 
 
 def as_levels(labels: Labels, *, keep_order: bool = False) -> Labels:
-    """Merge names that differ only in case under their commonest spelling, and sort them."""
+    """Merge names that differ only in case where that is safe, and sort them."""
     positions, folded = pd.factorize(labels.names.str.casefold())
-    if len(folded) < len(labels.names):
+    is_shared = np.bincount(positions)[positions] > 1
+    if is_shared.any() and _case_may_matter(labels.names[is_shared], set(folded)):
+        kept = "levels that differ only in case kept apart"
+        labels = replace(labels, note=notes(labels.note, kept), change=notes(labels.change, kept))
+    elif is_shared.any():
         spellings = pd.DataFrame({"name": labels.names, "count": labels.counts, "level": positions})
         ranked = spellings.sort_values(["level", "count", "name"], ascending=[True, False, True])
         is_variant = ranked["level"].duplicated()
         note = f"merged {counted(int(is_variant.sum()), 'spelling')} that differed only in case"
-        labels = labels.recode(positions, pd.Index(ranked["name"][~is_variant]), note)
+        change = "spellings that differ only in case merged"
+        labels = labels.recode(positions, pd.Index(ranked["name"][~is_variant]), note, change)
     return labels if keep_order else sort_labels(labels)
+
+
+def _case_may_matter(names: pd.Index, levels: set[str]) -> bool:
+    """Words mean the same in capitals. Symbols do not: Aa and aa, mM and MM, Co and CO."""
+    if len(levels) > 1 and any(levels <= initials for initials in _INITIALS):
+        return False
+    words = {word for name in names for word in re.findall(r"[^\W\d_]+", name)}
+    is_styled = all(word.islower() or word.isupper() or word.istitle() for word in words)
+    letters = [re.sub(r"[\W\d_]", "", name.casefold()) for name in names]
+    is_spelt = all(one == "no" or (len(one) > 2 and not _is_doubled(one)) for one in letters)
+    return not (is_styled and is_spelt)
+
+
+def _is_doubled(letters: str) -> bool:
+    return re.fullmatch(r"(?:(.)\1+)+", letters) is not None
 
 
 def sort_labels(labels: Labels) -> Labels:

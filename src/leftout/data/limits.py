@@ -1,7 +1,6 @@
 """The largest inputs that are accepted, checked before anything is allocated for them."""
 
-import psutil
-
+from leftout.data.memory import free_memory
 from leftout.errors import InputError
 
 MIN_ROWS = 20
@@ -55,7 +54,7 @@ def require_group_count(n_groups: int, n_subgroups: int = 0) -> None:
 
 def require_memory(bytes_needed: float, what: str) -> None:
     """Refuse work that would not fit in memory. `what` starts the message: "Encoding the table"."""
-    available = psutil.virtual_memory().available
+    available = free_memory()
     if bytes_needed > available:
         raise InputError(
             f"{what[:1].upper()}{what[1:]} needs about {bytes_needed / 1e9:,.1f} GB of memory, "

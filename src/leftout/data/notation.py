@@ -46,6 +46,10 @@ class Notation:
         """
         if cells.dtype.kind in "iuf" and self.missing_codes:
             return cells.mask(cells.isin(self.missing_codes)), []
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            absent = {*MISSING, *self.missing, *self.missing_codes}
+            levels = cells.cat.categories
+            return cells.cat.remove_categories([one for one in levels if one in absent]), []
         if not (cells.dtype == object or isinstance(cells.dtype, pd.StringDtype)):
             return cells, []
         positions, distinct = pd.factorize(cells)
@@ -104,4 +108,4 @@ def _typed(values: list[object]) -> pd.Series:
         return pd.Series(values, dtype=_DTYPES[kind])
     if kind in ("date", "datetime"):
         return pd.Series(pd.to_datetime(values))
-    return pd.Series([None if value is None else as_text(value) for value in values], dtype="str")
+    return pd.Series([None if value is None else as_text(value) for value in values])

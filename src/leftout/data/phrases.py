@@ -12,6 +12,11 @@ _SHOWN = 5
 _LONGEST = 60
 
 
+def notes(*parts: str) -> str:
+    """Join the phrases that are not empty."""
+    return "; ".join(filter(None, parts))
+
+
 def counted(count: int, noun: str) -> str:
     """Return "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -26,8 +31,12 @@ def quoted(items: Sequence[object]) -> str:
 
 def rows(numbers: "pd.Index") -> str:
     """Name the first few rows by their numbers in the user's table."""
-    listed = _joined([str(number) for number in numbers[:_SHOWN]], len(numbers))
-    return f"row{'' if len(numbers) == 1 else 's'} {listed} (the first row of data is 1)"
+    return f"row{'' if len(numbers) == 1 else 's'} {joined(numbers)} (the first row of data is 1)"
+
+
+def joined(numbers: "pd.Index") -> str:
+    """List the first few numbers, and count the rest."""
+    return _joined([str(number) for number in numbers[:_SHOWN]], len(numbers))
 
 
 def _joined(shown: list[str], total: int) -> str:

@@ -1,6 +1,6 @@
 """The role of one candidate feature: number, date, factor, or set aside."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,8 @@ from leftout.data import identifiers
 from leftout.data.cells import Numbers, read_cells, read_numbers
 from leftout.data.factors import pool_rare_levels
 from leftout.data.labels import Labels, read_levels
-from leftout.data.phrases import AS_FACTOR, DROP, counted
+from leftout.data.missing_codes import code_warnings
+from leftout.data.phrases import AS_FACTOR, DROP, counted, notes
 from leftout.data.sample import Column, ColumnReading
 from leftout.data.sampling import MIN_CLUSTERS
 
@@ -30,6 +31,8 @@ class Role:
     warnings: tuple[str, ...] = ()
     repeats: str = ""
     """The warning for an id that repeats, which applies only if no clusters are given."""
+    unused: Numbers | Labels | None = None
+    """The cells of a column that is set aside although they vary."""
 
 
 def assign_role(name: str, series: pd.Series, request: Request) -> Role:
@@ -56,6 +59,7 @@ def _read_codes(series: pd.Series, what: str, request: Request) -> Numbers | Lab
         is_kept_id = request == "keep" and series.nunique() >= MIN_CLUSTERS
         if is_kept_id or not identifiers.is_whole(numbers.values):
             return numbers
+        return replace(read_levels(series, what), change="read as labels, being named like an id")
     return read_levels(series, what)
 
 
@@ -67,11 +71,13 @@ def _numeric_role(name: str, numbers: Numbers, *, keep: bool) -> Role:
         if not keep:
             return _set_aside(name, missing, flaw)
     elif not keep and not numbers.is_date and not missing and identifiers.is_row_number(values):
-        return _set_aside(name, missing, "an id or row number")
+        return _set_aside(name, missing, "an id or row number", numbers)
     role = "date" if numbers.is_date else "numeric"
-    note = _notes(numbers.note, flaw or ("" if varies else "one value, or missing"))
-    warnings = (numbers.doubt,) if numbers.doubt else ()
-    return Role(ColumnReading(name, role, missing, note), Column(name, values), warnings)
+    note = notes(numbers.note, flaw or ("" if varies else "one value, or missing"))
+    warnings: tuple[str, ...] = (numbers.doubt,) if numbers.doubt else ()
+    warnings += () if numbers.is_date else tuple(code_warnings(values, name))
+    reading = ColumnReading(name, role, missing, note, numbers.change)
+    return Role(reading, Column(name, values), warnings)
 
 
 def _factor_role(name: str, labels: Labels, *, keep: bool) -> Role:
@@ -83,29 +89,30 @@ def _factor_role(name: str, labels: Labels, *, keep: bool) -> Role:
     repeats = ""
     if not keep:
         if flaw:
-            return _set_aside(name, missing, _notes(flaw, labels.note))
+            return _set_aside(name, missing, notes(flaw, labels.note))
         if identifiers.is_free_text(labels):
-            return _set_aside(name, missing, "free text")
+            return _set_aside(name, missing, "free text", labels)
         is_identifier = identifiers.is_text_identifier(name, labels)
         might_be_people = n_labels >= _MANY_LEVELS and present <= _ROWS_PER_PERSON * n_labels
         if n_labels < present and (is_identifier or might_be_people):
             repeats = _repeating_id_warning(name, n_labels, present)
         if is_identifier:
-            return _set_aside(name, missing, "an id", repeats)
+            return _set_aside(name, missing, "an id", labels, repeats)
 
     factor = pool_rare_levels(labels, f"Column {name!r}")
     if len(factor.names) == 1 < n_labels:
         reason = f"made of {n_labels:,} levels that are all too rare to learn from"
         if not keep:
-            return _set_aside(name, missing, reason, repeats)
+            return _set_aside(name, missing, reason, labels, repeats)
         warnings = (
             f"The values of column {name!r} cannot show any importance: it is {reason}. "
             "Merge them into broader levels.",
         )
-    note = _notes(counted(len(factor.names), "level"), factor.note, flaw)
+    note = notes(counted(len(factor.names), "level"), factor.note, flaw)
     values = factor.spread(np.arange(len(factor.names), dtype=float))
     column = Column(name, values, levels=tuple(factor.names))
-    return Role(ColumnReading(name, "factor", missing, note), column, warnings, repeats)
+    reading = ColumnReading(name, "factor", missing, note, factor.change)
+    return Role(reading, column, warnings, repeats)
 
 
 def _flaw(varies: bool, missing: int, n_rows: int) -> str:
@@ -115,12 +122,11 @@ def _flaw(varies: bool, missing: int, n_rows: int) -> str:
     return "" if varies or missing else "constant"
 
 
-def _set_aside(name: str, missing: int, note: str, repeats: str = "") -> Role:
-    return Role(ColumnReading(name, "set aside", missing, note), repeats=repeats)
-
-
-def _notes(*parts: str) -> str:
-    return "; ".join(part for part in parts if part)
+def _set_aside(
+    name: str, missing: int, note: str, cells: Numbers | Labels | None = None, repeats: str = ""
+) -> Role:
+    reading = ColumnReading(name, "set aside", missing, note, f"set aside as {note}")
+    return Role(reading, repeats=repeats, unused=cells)
 
 
 def _repeating_id_warning(name: str, n_labels: int, n_rows: int) -> str:

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Collection
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from secrets import token_hex
 from typing import TypeAlias
 
 from leftout.errors import InputError
@@ -25,7 +25,9 @@ def check_writable(path: PathLike) -> None:
         if target.exists() and not os.access(target, os.W_OK):
             raise _refusal(path, "the file is read-only. Choose another path")
         # Permission bits do not tell of a read-only mount or an access list; only trying does.
-        TemporaryFile(dir=target.parent).close()
+        draft = _draft_beside(target)
+        draft.touch(exist_ok=False)
+        draft.unlink()
     except OSError as error:
         raise _refusal(path, f"{error.strerror}. Choose another path") from error
 
@@ -42,20 +44,29 @@ def write_atomically(path: PathLike, content: bytes) -> None:
     """Put `content` at `path` completely, or not at all."""
     check_writable(path)
     target = _resolved(path)
+    draft = _draft_beside(target)
     try:
-        # A file made in a temporary folder gets the user's usual permissions, which one from
-        # `mkstemp` does not. Renaming is atomic only within one file system.
-        with TemporaryDirectory(dir=target.parent, prefix=".leftout-") as folder:
-            draft = Path(folder, "draft")
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+        with draft.open("xb") as file:
+            # Before there is content, which may be for the owner's eyes only.
             if target.exists():
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
     except OSError as error:
         raise _refusal(path, str(error.strerror)) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft_beside(target: Path) -> Path:
+    """A new name in the same folder, since renaming is atomic only within one file system.
+
+    What `tempfile` makes is private to its owner, and on Windows it takes a refusal for a clash
+    of names, and tries again without end.
+    """
+    return target.with_name(f".leftout-{token_hex(8)}")
 
 
 def _resolved(path: PathLike) -> Path:

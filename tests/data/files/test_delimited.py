@@ -109,9 +109,9 @@ def test_standard_input_may_be_gzipped(monkeypatch):
         (EUROPEAN + "1,5;a;b;1\n" + "2,5;a;1\n", "Line 6 has 4 fields"),
         (CLEAN + "\nSource: the ministry\n", "Row 7 .* footer.*Source: the ministry"),
         (CLEAN + "Source: the ministry,,\n", "Row 6 .* footer.*Source: the ministry"),
-        (CLEAN + "1254.25,Total,2\n", "Row 6 .* footer.*Total"),
-        (lines("a,b,y", *["x,2,3"] * 8, "Summe,16,24"), "Row 10 .* totals of the rows"),
-        (lines(HEADER, "mg,,0 or 1", *ROWS), "Row 2 .* 'mg' .* units"),
+        (CLEAN + "1254.25,Total,2\n", "summary in row 6"),
+        (lines("a,b,y", *["x,2,3"] * 8, "Summe,16,24"), "totals .* in row 10"),
+        (lines(HEADER, "mg,,0 or 1", *ROWS), "Row 2 .* 'mg' .* units.*--header-rows 2"),
         (lines(HEADER, *ROWS * 6, '1,2,"3', *ROWS), "Line 26 opens a quotation mark"),
         (lines("a,y", "1,5,0", "1,7,1", "2,5,1"), "header has 2 names, but the rows have 3"),
         (lines("a,b,y", "1,2,3", """5'3",x,6'1",0""", "1,2,3"), "Line 3 has 4 fields"),
@@ -148,8 +148,7 @@ def test_an_option_that_does_not_fit_is_refused(read, options, message):
 
 
 def test_decimal_commas_without_a_header_are_not_taken_for_separators(read):
-    with pytest.raises(InputError, match="may separate fields or mark decimals"):
-        read("1,5;2,5\n" * 9, header=False)
+    assert cells(read("1,5;2,5\n" * 9, header=False)) == {"x0": [1.5] * 9, "x1": [2.5] * 9}
 
 
 @pytest.mark.parametrize(
@@ -239,3 +238,66 @@ def test_a_file_and_a_frame_agree_on_numbers_and_missing_values(read, missing):
     texts = [" 1.5", "-2e3", "+.25", "007", "0.1234567", f"{missing} "]
     from_file = read(lines("a,y", *(f"{text},0" for text in texts))).frame["a"]
     np.testing.assert_array_equal(from_file, read_cells(pd.Series(texts), "a", "drop it").values)
+
+
+def observations(n_rows=40):
+    rng = np.random.default_rng(0)
+    numbers = {"age": rng.integers(20, 90, n_rows), "y": rng.uniform(1, 9, n_rows).round(2)}
+    return pd.DataFrame({"id": [f"P{row}" for row in range(n_rows)], **numbers})
+
+
+def with_rows(frame, added):
+    """The frame as text, with lines put in at the given line numbers."""
+    text = frame.to_csv(index=False).splitlines()
+    for number, line in added.items():
+        text.insert(number - 1, line)
+    return lines(*text)
+
+
+def summed(frame, label):
+    return f"{label},{frame['age'].sum()},{frame['y'].sum():.2f}"
+
+
+@pytest.mark.parametrize(
+    ("added", "message"),
+    [
+        ({2: summed(observations(), "Total")}, "in row 2\\."),
+        ({20: summed(observations(), "")}, "in row 20\\."),
+        ({42: summed(observations(), "Gesamt"), 43: "N,400,400"}, "in rows 42, 43"),
+        ({42: "Mean,55,5", 43: "SD,20,2"}, "in row 42"),
+        (
+            {
+                22: summed(observations()[:20], "North total"),
+                43: summed(observations()[20:], "South total"),
+            },
+            "in rows 22, 43",
+        ),
+    ],
+)
+def test_a_summary_row_is_named_wherever_it_stands(read, added, message):
+    with pytest.raises(InputError, match=message):
+        read(with_rows(observations(), added))
+
+
+def test_a_header_of_three_rows_names_its_option(read):
+    content = with_rows(observations(), {2: 'Who,"How\nold?",How much?', 3: "{a},{b},{c}"})
+    with pytest.raises(InputError, match="--header-rows 3"):
+        read(content)
+    assert cells(read(content, header_rows=3)) == observations().to_dict("list")
+
+
+def test_row_names_that_are_no_running_number_are_left_to_the_analysis(read):
+    assert cells(read(",y\n3,0\n1,1\n2,1\n"))["row names"] == [3, 1, 2]
+
+
+def test_text_in_another_encoding_names_the_option(read):
+    content = lines("город,вес", "Тюмень,1", "Казань,2").encode("cp1251")
+    with pytest.raises(InputError, match="--encoding"):
+        read(content, outcome="вес")
+    assert "--encoding" in " ".join(read(content, outcome=None).notes)
+    assert cells(read(content, outcome="вес", encoding="cp1251"))["вес"] == [1, 2]
+
+
+def test_a_quotation_mark_left_open_in_the_last_line_is_named(read):
+    with pytest.raises(InputError, match="Line 3 opens a quotation mark"):
+        read('y,a\n1,b\n2,"c\n')

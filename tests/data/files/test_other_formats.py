@@ -1,6 +1,5 @@
 import datetime
 import gzip
-import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,9 +11,9 @@ import psutil
 import pyreadstat
 import pytest
 import xlwt
+from pyxlsbwriter import XlsbWriter
 
 from leftout import InputError
-from leftout.data.files import database
 from leftout.data.files.formats import read_table
 from leftout.data.files.table import Request
 
@@ -86,21 +85,68 @@ def test_parquet_is_read_from_a_path_that_looks_like_a_pattern():
     assert cells("site=3/data[1].parquet") == EXPECTED
 
 
-def test_parquet_needs_no_pyarrow():
-    nested = {"tags": [[1], [2], []], "day": [datetime.date(2020, 1, 2)] * 3}
-    polars.DataFrame(EXPECTED | nested).write_parquet("data.parquet")
-    script = (
-        "import sys, pathlib; sys.modules['pyarrow'] = None;"
-        "from leftout.data.files.formats import read_table, Request;"
-        "print(read_table(pathlib.Path('data.parquet'), Request('y')).frame.iloc[2].tolist())"
+def test_parquet_with_dates_and_nested_cells_is_read():
+    polars.DataFrame({"y": [[1], None], "day": [datetime.date(2020, 1, 2)] * 2}).write_parquet(
+        "d.pq"
     )
-    output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "'[]', Timestamp('2020-01-02" in output
+    assert cells("d.pq") == {"y": ["[1]", None], "day": [pd.Timestamp("2020-01-02")] * 2}
 
 
-def test_duckdb_may_not_fetch_extensions():
-    query = "SELECT current_setting('autoinstall_known_extensions')"
-    assert database.connect().execute(query).fetchall() == [(False,)]
+@pytest.mark.parametrize("levels", [["10", "2", None], [10, 2, None]])
+def test_parquet_categories_of_digits_stay_categories(levels):
+    pd.DataFrame({"y": pd.Categorical(levels)}).to_parquet("data.parquet")
+    column = read_table(Path("data.parquet"), Request("y")).frame["y"]
+    assert (column.dtype, column.count()) == ("category", 2)
+
+
+def test_parquet_keeps_names_that_differ_in_case_and_a_named_index():
+    frame = pd.DataFrame({"Y": [1, 2], "y": [3, 4]}, pd.Index([7, 5], name="year"))
+    frame.to_parquet("named.parquet")
+    frame.rename_axis(None).to_parquet("unnamed.parquet")
+    assert cells("named.parquet") == {"year": [7, 5], "Y": [1, 2], "y": [3, 4]}
+    assert cells("unnamed.parquet") == {"Y": [1, 2], "y": [3, 4]}
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_needs_no_choice(state):
+    workbook = openpyxl.load_workbook(save_workbook(data=ROWS, cache=ROWS[:2]))
+    workbook["cache"].sheet_state = state
+    workbook.save("book.xlsx")
+    assert cells("book.xlsx") == EXPECTED
+    assert cells("book.xlsx", sheet="cache")["y"] == [0]
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows():
+    rows = [[], [None, "ward", "y"], [None, "east", 0], [None, None, 1], [None, None, 2]]
+    workbook = openpyxl.load_workbook(save_workbook(data=rows))
+    workbook.active.merge_cells("B3:B4")
+    workbook.save("book.xlsx")
+    assert cells("book.xlsx")["ward"] == ["east", "east", None]
+
+
+def test_a_binary_workbook_reads_the_same():
+    with XlsbWriter("book.xlsb") as writer:
+        writer.add_sheet("data")
+        writer.write_sheet(ROWS)
+    assert cells("book.xlsb") == EXPECTED
+
+
+def test_an_opendocument_workbook_reads_the_same():
+    pd.DataFrame(ROWS).to_excel("book.ods", index=False, header=False)
+    assert cells("book.ods") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("suffix", "writer"), [("por", "por"), ("xpt", "xport"), ("sas7bdat", "sas7bdat")]
+)
+def test_other_statistical_formats_give_their_values_and_variable_labels(suffix, writer):
+    if not hasattr(pyreadstat, f"write_{writer}"):
+        pytest.skip("this pyreadstat cannot write the format")
+    frame, path = SURVEY.rename(columns=str.upper), Path(f"s.{suffix}")
+    getattr(pyreadstat, f"write_{writer}")(frame, path, column_labels={"AGE": "Age at entry"})
+    found = read_table(path, Request("Y")).frame
+    assert found.to_dict("list") == frame.to_dict("list")
+    assert found.attrs["labels"] == {"AGE": "Age at entry"}
 
 
 @pytest.mark.parametrize(

@@ -1,27 +1,24 @@
-"""CSV and its relatives. DuckDB finds the separator, and pandas parses the cells."""
+"""CSV and its relatives."""
 
 import io
 import re
-import unicodedata
-import warnings
+from collections import Counter
 from itertools import chain, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import duckdb
 import pandas as pd
 
-from leftout.data.files import database, limits
-from leftout.data.files.header import HEAD_ROWS, numbered_names, take_header
+from leftout.data.files import limits
+from leftout.data.files.header import HEAD_ROWS, find_header, numbered_names, take_header
 from leftout.data.files.records import Records, even_records, split_rows
 from leftout.data.files.table import Request, Table
 from leftout.data.files.text import read_text
-from leftout.data.patterns import named_by, tidy_name
+from leftout.data.patterns import named_by
 from leftout.data.spellings import MISSING, DecimalMark, common_mark, fitting_marks
 from leftout.errors import InputError
 
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_SNIFFED_LINES = 20
+# Of two that fit, the first is the less likely to stand within cells.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 _SAMPLED_CELLS = 20_000
 
 
@@ -29,69 +26,59 @@ def read_delimited(path: Path, request: Request) -> Table:
     text = read_text(path, request.encoding)
     first_line = request.skip_rows + 1
     lines = islice(io.BytesIO(text.utf8), request.skip_rows, request.skip_rows + 2 * HEAD_ROWS)
-    head = [line.decode() for line in lines]
-    if not any(map(str.strip, head)):
+    head = b"".join(lines).decode()
+    if not head.strip():
         raise InputError(f"{path} has no rows of data from row {first_line} on.")
-    separator = _sniff_separator(head, request)
-    spans, rows = zip(*split_rows("".join(head), separator, first_line), strict=True)
+    separator = _separator(head, request)
+    spans, rows = zip(*split_rows(head, separator, first_line), strict=True)
     header, n_above, header_notes = take_header(rows, [span.start for span in spans], request)
     if header:
         first_line, rows = spans[n_above - 1].stop, rows[n_above:]
     body = text.utf8.split(b"\n", first_line - 1)[-1]
-    limits.check_shape(body.count(b"\n"), len(header))
+    limits.check_shape(body.count(b"\n"), len(header or rows[0]))
     records = even_records(body, separator, first_line, header)
-    limits.check_shape(len(records.lines), records.width)
     names = (
         _fit_header(header, records, rows, separator) if header else numbered_names(records.width)
     )
     decimal = request.decimal or _decimal_mark(rows, separator)
-    # pandas uses all cores on a file, but only one on bytes in memory.
-    file = text.file if records.body is body and header and first_line == 2 else None
-    frame = _parse_cells(records.body, file, separator, decimal, names, request)
+    # As numbers, the codes 250.1 and 250.10 would be one level.
+    declared = named_by(request.categorical, names)
+    frame = pd.read_csv(
+        io.BytesIO(records.body),
+        sep=separator,
+        header=None,
+        dtype={position: str for position, name in enumerate(names) if name in declared},
+        decimal=decimal or ".",
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        keep_default_na=False,
+        na_values=MISSING,
+        # Otherwise each block of rows is typed on its own.
+        low_memory=False,
+    )
+    frame.index, frame.columns = records.lines, names
     notes = [f"{text.encoding} text separated by {_SEPARATORS[separator]}", *header_notes]
     notes += ["decimal commas"] * (decimal == ",")
-    return Table(frame.set_axis(records.lines), (*notes, *records.notes), decimal)
+    if text.encoding == "Windows-1252":
+        notes.append("give --encoding if letters look wrong")
+    return Table(frame, (*notes, *records.notes), decimal, n_above)
 
 
-def _sniff_separator(head: list[str], request: Request) -> str:
-    """Ask DuckDB, from the header down: it judges ragged rows by the first line that it sees."""
-    start = _likely_header(head[:HEAD_ROWS], request.outcome) if request.header else 0
-    sample = [line for line in head[start:] if line.strip()][:_SNIFFED_LINES]
-    with TemporaryDirectory() as folder, database.connect() as connection:
-        file = Path(folder, "sample.csv")
-        file.write_bytes("".join(sample).encode())
-        try:
-            [(separator, columns)] = connection.execute(
-                'SELECT "Delimiter", "Columns" FROM sniff_csv(?, all_varchar = true, '
-                "ignore_errors = true, quote = '\"', escape = '\"', comment = '')",
-                [database.literal_path(file)],
-            ).fetchall()
-        except duckdb.InvalidInputException:
-            separator, columns = "", []
-    if len(columns) < 2:
+def _separator(head: str, request: Request) -> str:
+    """The one that sets the outcome's name apart, and splits the most rows alike."""
+
+    def fit(separator: str) -> tuple[bool, int]:
+        rows = [row for _, row in split_rows(head, separator, 1) if len(row) > 1]
+        is_named = bool(request.outcome) and find_header(rows, request.outcome) is not None
+        return is_named, max(Counter(map(len, rows)).values(), default=0)
+
+    fits = {separator: fit(separator) for separator in _SEPARATORS if separator in head}
+    if not any(map(any, fits.values())):
         raise InputError(
-            f"Cannot split line {request.skip_rows + start + 1} into columns: {sample[0][:60]!r}. "
-            "Fields must be separated by commas, semicolons, tabs or bars, and every quotation "
-            "mark must be closed."
+            f"Cannot split {head.strip().splitlines()[0][:60]!r} into columns. Fields must be "
+            "separated by commas, semicolons, tabs or bars, and every quotation mark closed."
         )
-    if not request.header and separator == "," and re.search(r"\d,\d+[;\t]-?\d", sample[0]):
-        raise InputError(
-            f"Without a header, the commas in {sample[0][:60]!r} may separate fields or mark "
-            "decimals. Add a row of column names."
-        )
-    return str(separator)
-
-
-def _likely_header(lines: list[str], outcome: str | None) -> int:
-    name = r"\s+".join(map(re.escape, tidy_name(outcome).split())) if outcome else r"\w+"
-    as_field = re.compile(rf'(^|[,;\t|])[ "]*{name}[ "]*($|[,;\t|])', re.IGNORECASE)
-    return max(
-        range(len(lines)),
-        key=lambda position: (
-            bool(as_field.search(unicodedata.normalize("NFC", lines[position]))),
-            sum(map(str.isalpha, lines[position])),
-        ),
-    )
+    return max(fits, key=fits.__getitem__)
 
 
 def _fit_header(
@@ -126,45 +113,3 @@ def _decimal_mark(rows: tuple[list[str], ...], separator: str) -> DecimalMark | 
             "Give --decimal . for decimals or --decimal , for thousands."
         )
     return mark
-
-
-def _parse_cells(
-    body: bytes,
-    file: Path | None,
-    separator: str,
-    decimal: DecimalMark | None,
-    names: list[str],
-    request: Request,
-) -> pd.DataFrame:
-    """Parse the body, or the file that holds just that below one line of header."""
-
-    def parse(as_text: list[int], only: list[int] | None = None) -> pd.DataFrame:
-        return pd.read_csv(
-            file.resolve() if file else io.BytesIO(body),
-            skiprows=1 if file else 0,
-            compression=None,
-            sep=separator,
-            header=None,
-            usecols=only,
-            dtype=dict.fromkeys(as_text, "str"),
-            decimal=decimal or ".",
-            # Slower, and needed only to see a quotation mark behind padding.
-            skipinitialspace=b'"' in body and b' "' in body,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values=MISSING,
-        )
-
-    # As numbers, the codes 250.1 and 250.10 would be one level.
-    declared = named_by(request.categorical, names)
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        frame = parse([position for position, name in enumerate(names) if name in declared])
-    # pandas types each block of rows on its own, so a long column can end up part text.
-    mixed = [
-        position
-        for position, cells in frame.items()
-        if cells.dtype == object and pd.api.types.infer_dtype(cells) != "boolean"
-    ]
-    if mixed:
-        frame[mixed] = parse(mixed, only=mixed)
-    return frame.set_axis(names, axis="columns")

@@ -43,7 +43,7 @@ def read_table(path: Path, request: Request) -> Table:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     frame, notes = _type_cells(table, request)
     if reader in _GRIDS:
-        frame, row_notes = trim_margins(frame)
+        frame, row_notes = trim_margins(frame, table.rows_above)
         frame, name_notes = settle_unnamed(frame)
         notes += row_notes + name_notes
     if frame.empty:

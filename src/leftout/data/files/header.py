@@ -54,6 +54,8 @@ def take_header(
 def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str | None) -> InputError:
     names = max(map(_words, rows[:HEAD_ROWS]), key=len, default=[])
     problem = f"No column is named {outcome!r}." if outcome else "No row of names was found."
+    if not "".join([outcome or "", *names]).isascii():
+        problem += " If the file is not UTF-8, UTF-16 or cp1252 text, give --encoding."
     if near := get_close_matches(outcome or "", names, n=1):
         return InputError(f"{problem} Did you mean {near[0]!r}?")
     listed = ", ".join(repr(name[:60]) for name in names[:12]) + ", ..." * (len(names) > 12)
@@ -76,7 +78,11 @@ def settle_unnamed(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         elif cells.isna().all():
             continue
         elif not kept and _holds_row_names(cells):
-            notes.append("row names in the unnamed first column left out")
+            # Anything but a running number may tell something, so the analysis has to judge it.
+            if cells.dtype.kind in "iuf" and cells.is_monotonic_increasing:
+                notes.append("row names in the unnamed first column left out")
+            else:
+                kept[position] = "row names"
         else:
             kept[position] = f"x{position}"
             notes.append(f"unnamed column {position + 1} called x{position}")

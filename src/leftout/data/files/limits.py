@@ -3,9 +3,8 @@
 import io
 from typing import IO
 
-import psutil
-
 from leftout.data.limits import require_memory, require_table_size
+from leftout.data.memory import free_memory
 from leftout.errors import InputError
 
 # Text is held as bytes, as a string and as parsed cells at the same time.
@@ -16,7 +15,7 @@ _CHUNK_BYTES = 2**24
 
 
 def check_bytes(size: int, already_held: int = 0) -> None:
-    limit = (psutil.virtual_memory().available + already_held) // _COPIES_OF_TEXT
+    limit = (free_memory() + already_held) // _COPIES_OF_TEXT
     if size > limit:
         raise InputError(
             f"The file's contents are over {limit / 1e6:,.0f} MB, which is all that can be read in "

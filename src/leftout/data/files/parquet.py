@@ -1,35 +1,28 @@
-"""Parquet, through DuckDB, which needs no pyarrow."""
+"""Parquet files."""
 
 from pathlib import Path
 
-import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 
-from leftout.data.files import database, limits
+from leftout.data.files import limits
 from leftout.data.files.table import Request, Table
 from leftout.errors import InputError
-
-_NESTED_OR_OPAQUE = ("list", "array", "struct", "map", "union", "blob", "uuid")
 
 
 def read_parquet(path: Path, request: Request) -> Table:
     try:
-        with database.connect() as connection:
-            # Otherwise a folder named "site=3" would add a column to the table.
-            relation = connection.read_parquet(database.literal_path(path), hive_partitioning=False)
-            [(rows,)] = relation.aggregate("count(*)").fetchall()
-            limits.check_shape(rows, len(relation.columns))
-            columns = [
-                _selection(name, kind.id)
-                for name, kind in zip(relation.columns, relation.types, strict=True)
-                # pandas stores its row labels under such names.
-                if not name.startswith("__index_level_")
-            ]
-            frame = relation.project(", ".join(columns)).df()
-    except duckdb.Error as error:
-        raise InputError(f"Cannot read {path} as Parquet: {str(error).splitlines()[0]}") from error
+        with pq.ParquetFile(path) as file:
+            limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+            frame = file.read().to_pandas(date_as_object=False)
+            nested = [one.name for one in file.schema_arrow if pa.types.is_nested(one.type)]
+            stored = (file.schema_arrow.pandas_metadata or {}).get("columns", ())
+    except pa.ArrowException as error:
+        raise InputError(f"Cannot read {path} as Parquet: {error}") from error
+    # Row labels that pandas stored under a name are a column, as they would be in its CSV.
+    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
+    frame[nested] = frame[nested].map(str, na_action="ignore")
+    # Arrow gives back the categories that are text, but not those that are numbers.
+    factors = {one["name"] for one in stored if one["pandas_type"] == "categorical"}
+    frame = frame.astype(dict.fromkeys(factors.intersection(frame), "category"))
     return Table(frame.set_axis(range(1, len(frame) + 1)), ("Parquet",))
-
-
-def _selection(name: str, kind: str) -> str:
-    quoted = '"' + name.replace('"', '""') + '"'
-    return f"CAST({quoted} AS VARCHAR) AS {quoted}" if kind in _NESTED_OR_OPAQUE else quoted

@@ -5,13 +5,15 @@ pandas pads a short row with missing cells, which would shift its values to the 
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from statistics import multimode
 from typing import NamedTuple
 
-import numpy as np
+from pyarrow import ArrowException
+from pyarrow import csv as arrow_csv
 
+from leftout.data.files.header import numbered_names
 from leftout.data.files.margins import empty_rows_note, footer_error
 from leftout.errors import InputError
 
@@ -39,22 +41,21 @@ def split_rows(text: str, separator: str, first_line: int) -> Iterator[tuple[ran
 
 def even_records(body: bytes, separator: str, first_line: int, header: list[str]) -> Records:
     """The rows that are not empty, or an error that names those of an odd width."""
-    # Most files can be proved even from their punctuation alone, ten times faster than by parsing.
-    others = bytes(set(range(256)) - set(f'{separator}\n"'.encode()))
-    punctuation = body.translate(None, others).splitlines()
-    unquoted = {re.sub(rb'"[^"]*"', b"", line) for line in set(punctuation)}
-    only = unquoted.pop() if len(unquoted) == 1 else b""
-    if only and b'"' not in only and (b'"' not in body or _quotes_open_fields(body, separator)):
-        return Records(body, range(first_line, first_line + len(punctuation)), len(only) + 1)
+    top = body[: body.find(b"\n") + 1].decode()
+    width = sum(len(fields) for _, fields in split_rows(top, separator, first_line))
+    n_lines = body.count(b"\n")
+    # Arrow proves most files even, many times faster than they can be gone through row by row.
+    with suppress(ArrowException):
+        counted = arrow_csv.read_csv(
+            io.BytesIO(body),
+            arrow_csv.ReadOptions(column_names=numbered_names(width)),
+            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            arrow_csv.ConvertOptions(include_columns=["x0"], column_types={"x0": "binary"}),
+        )
+        is_closed = body.count(b'"', body.rfind(b"\n", 0, -1) + 1) % 2 == 0
+        if len(counted) == n_lines and is_closed and f'{separator} "'.encode() not in body:
+            return Records(body, range(first_line, first_line + n_lines), width)
     return _parse_records(body, separator, first_line, header)
-
-
-def _quotes_open_fields(body: bytes, separator: str) -> bool:
-    """Whether every other quote opens a field or doubles a quote, unlike the inches in 5'3"."""
-    codes = np.frombuffer(body, np.uint8)
-    openings = np.flatnonzero(codes == ord('"'))[::2]
-    # Before the first byte comes the last, which is a line feed.
-    return bool(np.isin(codes[openings - 1], list(f'{separator}\n"'.encode())).all())
 
 
 def _parse_records(body: bytes, separator: str, first_line: int, header: list[str]) -> Records:

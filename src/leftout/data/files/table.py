@@ -43,12 +43,13 @@ class Table:
     """`frame` is indexed by the row numbers that the user sees in an editor or a spreadsheet.
 
     `notes` holds a phrase for each thing that the reader decided, and `decimal` is the mark that
-    the first rows suggest. `labels` describes columns, and `missing` holds each one's spellings of
-    missing where the reader has had to settle them.
+    the first rows suggest. `rows_above` counts the header and any title. `labels` describes
+    columns, and `missing` holds each one's spellings of missing if the reader has settled them.
     """
 
     frame: pd.DataFrame
     notes: tuple[str, ...]
     decimal: DecimalMark | None = None
+    rows_above: int = 0
     labels: dict[str, str] = field(default_factory=dict)
     missing: dict[str, tuple[str, ...]] = field(default_factory=dict)

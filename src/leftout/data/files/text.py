@@ -22,18 +22,17 @@ _BYTES_TO_TELL_ASCII = 2**14
 
 
 class Text(NamedTuple):
-    """`utf8` ends each line in a line feed. `file` is set where that file holds the same text."""
+    """`utf8` ends each line in a line feed."""
 
     utf8: bytes
     encoding: str
-    file: Path | None
 
 
 def read_text(path: Path, encoding: str | None = None) -> Text:
-    data = stored = _read_bytes(path)
+    data = _read_bytes(path)
     try:
-        if stored.startswith(_GZIP_SIGNATURE):
-            data = limits.read_within_memory(gzip.GzipFile(fileobj=io.BytesIO(stored)))
+        if data.startswith(_GZIP_SIGNATURE):
+            data = limits.read_within_memory(gzip.GzipFile(fileobj=io.BytesIO(data)))
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file: {error}.") from error
     if not data:
@@ -59,11 +58,8 @@ def read_text(path: Path, encoding: str | None = None) -> Text:
             f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding with "
             "--encoding."
         ) from error
-    is_file = path != STANDARD_INPUT and path.is_file()
-    as_stored = stored.replace(b"\r\n", b"\n") if b"\r" in stored else stored
-    file = path if is_file and as_stored.endswith(utf8) else None
     utf8 = utf8.removeprefix(codecs.BOM_UTF8)
-    return Text(utf8 if utf8.endswith(b"\n") else utf8 + b"\n", encoding, file)
+    return Text(utf8 if utf8.endswith(b"\n") else utf8 + b"\n", encoding)
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from leftout.data.files import limits
 from leftout.data.files.header import (
@@ -39,7 +39,7 @@ def read_workbook(path: Path, request: Request) -> Table:
     names = header or numbered_names(len(rows[0]))
     frame = pd.DataFrame(rows[n_above:], numbers[n_above:], names, dtype=object)
     decimal = common_mark(chain(*rows[n_above : n_above + HEAD_ROWS]))
-    return Table(frame, (note, *header_notes), decimal)
+    return Table(frame, (note, *header_notes), decimal, n_above)
 
 
 def _check_unpacked_size(path: Path) -> None:
@@ -67,6 +67,8 @@ def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> tuple[str, st
             for name, head in heads.items()
             if head and (not request.header or find_header(head, request.outcome) is not None)
         ]
+        shown = {s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
+        fitting = [name for name in fitting if name in shown] or fitting
         if not fitting:
             problem = outcome_not_found(list(chain(*heads.values())), request.outcome)
             raise InputError(f"{problem} The sheets are {listed}.")
@@ -86,4 +88,8 @@ def _rows(
     limits.check_shape(sheet.end[0] + 1, sheet.end[1] + 1)
     # The empty area above the table is kept, so that rows have the numbers that Excel shows.
     rows = sheet.to_python(skip_empty_area=False, nrows=None if count is None else skip + count)
+    # A cell that is merged down a column stands for each of its rows.
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
     return rows[skip:]
