@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
+# Compiled programs are kept between runs, but not among the user's own.
+os.environ["XDG_CACHE_HOME"] = str(Path(__file__).resolve().parents[1] / "output" / "cache")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

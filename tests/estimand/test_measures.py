@@ -47,6 +47,7 @@ def test_values_match_scikit_learn(seed, n_classes):
         "deviance": metrics.d2_log_loss_score(codes, predictions, **weighted),
         "auc": metrics.roc_auc_score(targets, predictions, **weighted),
         "accuracy": metrics.accuracy_score(codes, predictions.argmax(axis=1), **weighted),
+        "average_precision": metrics.average_precision_score(targets, predictions, **weighted),
     }
     population = Population(targets, SamplingDesign.of(weights))
     found = {name: one.evaluate(population, predictions)[0] for name, one in MEASURES.items()}

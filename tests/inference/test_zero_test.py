@@ -89,7 +89,7 @@ def test_a_long_table_gives_the_same_statistic_block_by_block(monkeypatch):
     z, x, noise = np.random.default_rng(0).normal(size=(3, 10_000))
     arguments = z, x, z + 0.1 * x + noise, [z + 0.1 * x, z]
     whole = assessed(*arguments).directions
-    monkeypatch.setattr("leftout.inference.zero_test._BLOCK_CELLS", 1)
+    monkeypatch.setattr("leftout.inference.clearing._BLOCK_CELLS", 1)
     in_blocks = assessed(*arguments).directions
     assert in_blocks.fixed_statistic != whole.fixed_statistic
     assert in_blocks.fixed_statistic == pytest.approx(whole.fixed_statistic, rel=0.1)

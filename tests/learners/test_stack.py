@@ -12,6 +12,7 @@ from leftout.data.design import SamplingDesign
 from leftout.errors import TrainingError
 from leftout.estimand.question import question_about
 from leftout.learners.augmented import StackedNetwork
+from leftout.learners.network import programs
 from leftout.learners.network.fitting import Network
 from leftout.learners.protocol import no_report
 from leftout.learners.stack import best_shares
@@ -93,7 +94,8 @@ def test_trees_find_a_stand_in_that_no_basis_holds():
     assert table.estimate[0] < local.var() / 8
 
 
-def test_more_folds_groups_and_penalties_compile_nothing(linear_table):
+def test_more_folds_groups_and_penalties_compile_nothing(linear_table, monkeypatch, tmp_path):
+    monkeypatch.setattr(programs, "_folder", lambda: tmp_path)
     events = []
     jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: events.append(name))
 

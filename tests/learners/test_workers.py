@@ -1,14 +1,19 @@
 import os
 import signal
 import threading
+import time
 from contextlib import suppress
 
+import dask
 import joblib
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from sklearn.linear_model import LinearRegression
 
 import leftout
+from leftout.errors import TrainingError
+from leftout.learners import cluster as clusters
 from leftout.learners.workers import Workers
 
 
@@ -50,20 +55,58 @@ def test_a_cluster_gives_the_local_table_even_if_a_worker_is_killed(
         learner = leftout.AugmentedNetwork(steps=100)
         return leftout.importance(linear_table, "y", learner=learner, repeats=2).table()
 
-    local, killed, on_cluster = run(), [], Workers._on_cluster
+    local, killed, on_cluster = run(), [], clusters.Cluster.map
 
     def kill_the_first_holder_of_the_data(self, *arguments):
         for outcome in on_cluster(self, *arguments):
             if not killed:
-                (holders,) = (at for key, at in client.who_has().items() if "identity" in key)
+                holders = max(client.who_has().values(), key=len)
                 killed.append(client.run(os.getpid, workers=holders[:1])[holders[0]])
                 os.kill(killed[0], signal.SIGKILL)
             yield outcome
 
-    monkeypatch.setattr(Workers, "_on_cluster", kill_the_first_holder_of_the_data)
+    monkeypatch.setattr(clusters.Cluster, "map", kill_the_first_holder_of_the_data)
     with joblib.parallel_config(backend="dask"):
         pd.testing.assert_frame_equal(run(), local)
     assert killed
+
+
+@pytest.mark.parametrize(("lost", "message"), [("worker", "no worker"), ("scheduler", "was lost")])
+def test_a_cluster_that_goes_away_gives_a_short_message(monkeypatch, lost, message):
+    monkeypatch.setattr(clusters, "SECONDS_BETWEEN_CHECKS", 0.1)
+    monkeypatch.setattr(clusters, "SECONDS_WITHOUT_WORKERS", 0.3)
+    options = {"processes": False, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        LocalCluster(n_workers=1, **options) as cluster,
+        Client(cluster, timeout=1) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        outcomes = Workers(None, lambda share: None).map(_nap, None, range(50))
+        next(outcomes)
+        client.sync((cluster.workers[0] if lost == "worker" else cluster.scheduler).close)
+        with pytest.raises(TrainingError, match=message):
+            list(outcomes)
+
+
+def _nap(shared, piece, report):
+    time.sleep(0.1)
+
+
+def test_ctrl_c_starts_no_further_fit_of_an_estimator(linear_table):
+    started = []
+
+    class Interrupted(LinearRegression):
+        def fit(self, X, y):
+            started.append(1)
+            if len(started) == 3:
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+                time.sleep(1)
+            return super().fit(X, y)
+
+    with pytest.raises(KeyboardInterrupt):
+        leftout.importance(linear_table, "y", learner=Interrupted(), n_jobs=1)
+    assert len(started) == 3
 
 
 def test_joblibs_number_of_jobs_is_obeyed():

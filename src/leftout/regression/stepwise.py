@@ -112,7 +112,8 @@ class Regression:
         inside, prices = np.arange(len(side)) < count, np.concatenate([[-np.inf], prices])
         squares, noise = np.square(candidates), np.ones(len(side))
         noise[count:] = self.noise(candidates, squares) / self.dispersion
-        collinear = np.concatenate([np.zeros(count), 1e-4 * self._spread(squares)])
+        own = np.einsum("ij,ji->i", self._weighted, self._matrix) + 1e-12
+        collinear = 1e-4 * np.concatenate([own, self._spread(squares)])
         for _ in range(2 * len(side)):
             left = max(table[-1, -1] / start, 1e-4)
             spread = np.where(inside, -diagonal, np.maximum(diagonal, collinear))

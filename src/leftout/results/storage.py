@@ -23,7 +23,6 @@ VERSION = 2
 
 Saved = TypeVar("Saved")
 
-_CONTENT = ("diagnostics", "estimates", "appraisal", "effects")
 _REQUIRED_VECTORS = ("estimate", "plain_error", "degrees_of_freedom")
 _OPTIONAL_VECTORS = ("plug_in", "score", "subset_error")
 _PARTS_SINCE_2: dict[str, Any] = {"evidence": Evidence, "directions": Directions}
@@ -80,7 +79,10 @@ def read_saved(path: PathLike, build: Callable[[dict[str, Any], Diagnostics], Sa
     try:
         if version not in (1, VERSION):
             raise ValueError("it has no valid format version")
-        content = {part: document[part] for part in _CONTENT if part in document}
+        parts = ["diagnostics", "effects" if "effects" in document else "estimates"]
+        content = {
+            part: document[part] for part in parts + ["appraisal"] * ("appraisal" in document)
+        }
         if document["sha256"] != _checksum(content):
             raise ValueError("its content does not match its checksum")
         return build(document, _diagnostics(document["diagnostics"]))

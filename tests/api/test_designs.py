@@ -1,0 +1,173 @@
+"""Counts, strata, ordered rows and given folds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import signal
+from sklearn.linear_model import LinearRegression, PoissonRegressor
+from sklearn.metrics import average_precision_score, d2_tweedie_score
+from sklearn.model_selection import KFold, ShuffleSplit, TimeSeriesSplit, cross_val_predict
+
+import leftout
+from leftout import InputError
+from leftout.api.prepare import prepare
+from leftout.data.design import SamplingDesign
+from leftout.estimand.measures import MEASURES
+from leftout.estimand.population import Population
+
+LINEAR = {"learner": LinearRegression(), "repeats": 1}
+
+
+@pytest.fixture
+def visits():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1500, 2)), columns=["a", "z"])
+    frame["years"] = np.exp(frame.z / 2) * rng.uniform(0.5, 2, 1500)
+    return frame.assign(y=rng.poisson(frame.years * np.exp(0.7 * frame.a)))
+
+
+def series(n, correlation, seed=0):
+    noise = np.random.default_rng(seed).normal(size=(n, 3))
+    return pd.DataFrame(signal.lfilter([1], [1, -correlation], noise, axis=0), columns=list("aby"))
+
+
+@pytest.mark.parametrize("learner", [None, PoissonRegressor(alpha=0)])
+def test_a_rates_deviance_is_poissons_and_follow_up_is_worth_nothing(visits, learner):
+    fit = leftout.fit(visits, "y", exposure="years", learner=learner, folds=3)
+    result, rates = fit.importance(measure="deviance"), visits.y / visits.years
+
+    def explained(predicted):
+        return d2_tweedie_score(rates, predicted, sample_weight=visits.years, power=1)
+
+    assert result.diagnostics.predictiveness == pytest.approx(explained(fit.predictions().y))
+    assert result.table().estimate.tolist() == pytest.approx(
+        [explained(np.exp(0.7 * visits.a)), 0], abs=0.012
+    )
+    assert (result.table().p_value < 0.05).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "message"),
+    [
+        ("y", -1, "negative or a fraction in row 3 "),
+        ("y", 0.5, "fraction"),
+        ("years", 0, "'years' is missing, zero or negative in row 3 "),
+    ],
+)
+def test_impossible_counts_and_exposures_are_refused(visits, column, value, message):
+    frame = visits.assign(**{column: visits[column].astype(float).where(visits.index != 2, value)})
+    with pytest.raises(InputError, match=message):
+        prepare(frame, "y", exposure="years")
+
+
+@given(st.integers(0, 1000))
+def test_average_precision_and_its_influence_are_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    y, scores, weights = np.arange(40) % 4 == 0, rng.random(40).round(1), rng.uniform(1, 2, 40)
+    population = Population(y[:, None].astype(float), SamplingDesign.of(weights))
+    value, pulls = MEASURES["average_precision"].evaluate(population, scores[:, None])
+    assert value == pytest.approx(average_precision_score(y, scores, sample_weight=weights))
+    for row in (0, 1):
+        nudged = weights / weights.sum() + 1e-7 * (np.arange(40) == row)
+        slope = (average_precision_score(y, scores, sample_weight=nudged) - value) / 1e-7
+        assert pulls[row] == pytest.approx(slope, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("clustered", [True, False])
+def test_a_stratified_variance_is_a_survey_packages(linear_table, clustered):
+    from samplics import PopParam, TaylorEstimator
+
+    rng = np.random.default_rng(1)
+    frame = linear_table.assign(
+        stratum=np.digitize(linear_table.y, [-1, 0, 2]), w=rng.uniform(1, 3, 600)
+    )
+    frame["unit"] = rng.integers(3 + frame.stratum) if clustered else np.arange(600)
+    design = {"strata": "stratum", "weights": "w", "clusters": "unit" if clustered else None}
+    fit = leftout.fit(
+        frame, "y", groups=["a"], drop=None if clustered else "unit", **design, **LINEAR
+    )
+    added = (frame.y - fit.predictions("a").y) ** 2 - (frame.y - fit.predictions().y) ** 2
+    survey = TaylorEstimator(PopParam.mean)
+    survey.estimate(
+        added, samp_weight=frame.w, stratum=frame.stratum, psu=100 * frame.unit + frame.stratum
+    )
+    result = fit.importance(measure="mse")
+    assert result.table(interval="plain").std_error[0] == pytest.approx(survey.stderror, rel=1e-8)
+    assert result._estimates.degrees_of_freedom[0] == (18 - 4 if clustered else np.inf)
+
+
+@given(st.integers(0, 1000), st.booleans(), st.integers(1, 80))
+def test_the_covariance_in_blocks_has_the_variances(seed, clustered, size):
+    rng = np.random.default_rng(seed)
+    clusters, values = rng.integers(25, size=80), rng.normal(size=(80, 2))
+    design = SamplingDesign.of(rng.random(80), clusters if clustered else None, clusters // 3)
+    covariance = design.covariance_of_means(values.__getitem__, size)
+    np.testing.assert_allclose(np.diag(covariance), design.variance_of_mean(values))
+
+
+def test_units_numbered_within_strata_are_told_apart(linear_table):
+    frame = linear_table.assign(stratum=np.arange(600) // 40, unit=np.arange(600) % 2)
+    with pytest.raises(InputError, match="numbered within strata"):
+        prepare(frame, "y", clusters="unit")
+    assert prepare(frame, "y", clusters="unit", strata="stratum").design.n_clusters == 30
+    assert prepare(frame, "y", clusters=["stratum", "unit"]).design.n_clusters == 30
+    lone = frame.assign(unit=frame.unit * (frame.stratum > 0))
+    assert any(
+        "one sampling unit" in one
+        for one in prepare(lone, "y", clusters="unit", strata="stratum").warnings
+    )
+
+
+def test_the_long_run_variance_is_that_of_the_series():
+    """The mean of n steps has a variance of 1 / (n (1 - 0.8)²), nine times that of as many rows."""
+    ratios = []
+    for seed in range(20):
+        frame = series(3000, 0.8, seed).assign(day=np.arange(3000)).sample(frac=1, random_state=0)
+        centred = (frame.y - frame.y.mean()).to_numpy()
+        ratios.append(prepare(frame, "y", order="day").design.variance_of_mean(centred) * 3000 / 25)
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
+
+
+def test_ordered_folds_are_contiguous_and_have_a_gap():
+    design = prepare(series(1000, 0.5), "y", order=pd.date_range("2020", periods=1000)).design
+    folds = design.outer_folds(5, np.zeros(1000, int), np.random.default_rng(0))
+    assert (np.diff(folds) >= 0).all()
+    training, held_out = np.flatnonzero(design.apart_from(folds == 2)), np.flatnonzero(folds == 2)
+    assert 10 < np.abs(training[:, None] - held_out).min() < 50
+
+
+def test_only_real_dependence_between_neighbours_is_warned_of(linear_table):
+    def warned(frame, phrase="Neighbouring", **options):
+        warnings = leftout.importance(frame, "y", **options, **LINEAR).diagnostics.warnings
+        return any(phrase in one for one in warnings)
+
+    assert warned(series(1000, 1))
+    assert warned(series(600, 0.5))
+    assert not warned(series(600, 0.5), order=np.arange(600))
+    assert warned(series(1000, 1), "wanders", order=np.arange(1000))
+    unpredictable = linear_table.assign(y=linear_table.c**3, c=np.arange(600) % 9)
+    assert not warned(unpredictable.sort_values("y"))
+    assert not warned(unpredictable.sort_values(["c", "y"]))
+    assert not warned(linear_table.assign(y=linear_table.y + linear_table.a**2).sort_values("a"))
+
+
+@pytest.mark.parametrize("folds", [KFold(4), np.arange(600) // 150, "part"])
+def test_given_folds_are_the_folds(linear_table, folds):
+    frame = linear_table.assign(part=np.repeat(list("pqrs"), 150))
+    fit = leftout.fit(
+        frame, "y", folds=folds, drop=None if isinstance(folds, str) else "part", **LINEAR
+    )
+    expected = cross_val_predict(LinearRegression(), frame[list("abc")], frame.y, cv=KFold(4))
+    np.testing.assert_allclose(fit.predictions().y, expected, atol=1e-5)
+
+
+def test_folds_that_cannot_be_used_as_given_are_refused_or_explained(linear_table):
+    with pytest.raises(InputError, match="overlap"):
+        prepare(linear_table, "y", folds=ShuffleSplit(random_state=0))
+    with pytest.raises(InputError, match="split clusters"):
+        prepare(linear_table, "y", folds=np.arange(600) % 5, clusters=np.arange(600) // 10)
+    (warning,) = prepare(linear_table, "y", folds=TimeSeriesSplit(5)).warnings
+    assert "100 rows in no test set" in warning
