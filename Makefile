@@ -1,13 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests of the sampling design need the packages that they compare with.
+QUICK_TESTS := tests/data tests/results tests/test_installation.py --ignore tests/data/test_design.py
+LOWEST := output/lowest
+# Without bytecode, every import in every worker and subprocess is compiled again.
+TESTING := env -u PYTHONDONTWRITEBYTECODE OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: example test lint baseline
+.PHONY: example test test-lowest lint baseline
 
 example: .venv/installed
 	$(BIN)/leftout example
 
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal
+	$(TESTING) $(BIN)/pytest -n 2 --dist worksteal
+
+# The quick tests, on the oldest version of each dependency that pyproject.toml admits.
+test-lowest: $(LOWEST)/installed
+	$(TESTING) $(LOWEST)/bin/pytest -n 2 --dist worksteal $(QUICK_TESTS)
+
+$(LOWEST)/installed: pyproject.toml | .venv/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct -e ".[dask,stats]"
+	$(BIN)/uv pip install --quiet --python $(LOWEST) -e ".[test]"
+	touch $@
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

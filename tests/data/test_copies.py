@@ -11,7 +11,7 @@ def test_copies_share_a_cluster_whatever_their_row_number(table):
     copied = pd.concat([table, table[:10]]).assign(row=range(210))
     study = prepare(copied, "y")
     assert study.design.clusters.tolist() == [*range(200), *range(10)]
-    assert study.clusters_name is None
+    assert "clusters" not in study.uses
     assert "10 rows identical" in study.warnings[0]
 
 

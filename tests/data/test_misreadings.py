@@ -55,7 +55,7 @@ def test_a_reading_saved_without_its_change_says_nothing():
         (["CO", "Co"], 2),
         (["Yes", "yes", "NO", "no"], 2),
         (["M", "m", "F"], 2),
-        (["New York", "new york", "Bern"], 2),
+        (["New York", "new\xa0york", "Bern"], 2),
     ],
 )
 def test_case_is_ignored_in_words_but_not_in_symbols(table, cells, n_levels):
@@ -133,7 +133,7 @@ def test_a_row_of_totals_in_a_frame_is_named(table):
     assert "row 71 " in warning
 
 
-@pytest.mark.parametrize("huge", [1e300, 10**400], ids=["float", "integer"])
+@pytest.mark.parametrize("huge", [1e50, 10**400], ids=["float", "integer"])
 def test_huge_numbers_are_refused(table, huge):
     table["x"] = pd.Series([huge, *range(199)], dtype=object)
     for outcome in ("y", "x"):

@@ -21,7 +21,7 @@ def test_a_clean_table_gives_one_group_per_column_and_no_warning(table):
     study = prepare(table, "y")
     assert study.groups == {"age": (0,), "dose": (1,), "sex": (2,)}
     assert [reading.role for reading in study.readings] == ["numeric"] * 2 + ["factor", "outcome"]
-    assert (study.warnings, study.design.clusters, study.weights_name) == ((), None, None)
+    assert (study.warnings, study.design.clusters, study.uses) == ((), None, {})
     pd.testing.assert_frame_equal(table, before)
 
 
@@ -47,7 +47,7 @@ def test_a_clean_table_gives_one_group_per_column_and_no_warning(table):
         ({"y": np.ones(200)}, "constant"),
         ({"y": [np.nan] * 181 + list(range(19))}, "Too few rows: 19 after dropping 181"),
         ({"weights": [1] * 19 + [0] * 181}, "Too few rows: 19"),
-        ({"outcome_type": "count"}, "outcome_type must be one of"),
+        ({"outcome_type": "ordinal"}, "outcome_type must be one of"),
         ({"normal_ranges": {"age": (2, 1)}}, "the lower first"),
         ({"normal_ranges": {"age": 3}}, "two finite numbers"),
         ({"normal_ranges": {"age": (0, np.inf)}}, "two finite numbers"),

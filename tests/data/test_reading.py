@@ -67,7 +67,7 @@ def test_kept_columns_are_the_only_features_and_are_never_set_aside(path, table)
     flags = ColumnFlags(outcome="y", keep=("rank,d*",), weights="w", by="sex")
     sample = read_study(path, FileFlags(), flags)
     assert list(sample.groups) == ["dose", "rank"]
-    assert (sample.weights_name, sample.subgroups.name) == ("w", "sex")
+    assert (sample.uses["weights"], sample.subgroups.name) == ("w", "sex")
 
 
 def test_variable_labels_travel_with_the_frame(tmp_path, table):

@@ -22,8 +22,8 @@ _DECORATED_NUMBER = re.compile(
     rf"(?![0-9]+[A-Z]$)(?:[^\w#]{{0,4}}|[A-Z]{{3}} (?!0[0-9])|[A-Za-z]+\.? (?=[0-9]+[.,][0-9]))"
     rf"{_NUMBER}(?:[^0-9]{{0,12}}|[^0-9]*[/^(±][^0-9]*{_NUMBER}[^0-9]{{0,8}})"
 )
-_LARGEST = 1e100
-"""Beyond this, the squares and their sums in a variance would overflow."""
+_LARGEST = 1e30
+"""Models work in single precision, which ends at 3e38."""
 _STRAY_SHARE = 0.1
 _FEW_VALUES = 10
 _SAMPLED_NAMES = 2_000
@@ -134,7 +134,7 @@ def _spread(
 
 
 def _finite(values: Floats, series: pd.Series, what: str) -> Floats:
-    huge = np.abs(values) > min(_LARGEST, float(np.finfo(values.dtype).max))
+    huge = np.abs(values) > _LARGEST
     if huge.any():
         kind = "infinite values" if np.isinf(values).any() else f"values beyond {_LARGEST:g}"
         raise InputError(

@@ -89,7 +89,7 @@ def _with_century(texts: pd.Index) -> pd.Index:
 def _parse(texts: pd.Index) -> Floats:
     days = _days(pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True))
     # The general parser is a hundred times slower, so it sees only month names and AM or PM.
-    rest = np.isnan(days) & np.asarray(texts.str.contains("[A-Za-z,]"))
+    rest = np.isnan(days) & np.asarray(texts.str.contains("[A-Za-z,]", na=False))
     days[rest] = _days(pd.to_datetime(texts[rest], format="mixed", errors="coerce", utc=True))
     return days
 

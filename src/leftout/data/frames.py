@@ -99,7 +99,7 @@ def _to_pandas(X: Any) -> pd.DataFrame:
         raise InputError(f"{_TABLES}, not {found}.{hint}")
     require_table_size(*array.shape)
     frame = pd.DataFrame(array, columns=[f"x{j}" for j in range(array.shape[1])], copy=False)
-    return frame.infer_objects()
+    return frame.infer_objects() if array.dtype == object else frame
 
 
 def _to_series(values: Any, argument: str) -> pd.Series:

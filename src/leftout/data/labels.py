@@ -59,7 +59,7 @@ def read_labels(series: pd.Series, what: str) -> Labels:
             "leave the column out (`drop=` or --drop)."
         ) from None
     try:
-        texts = values.astype(str).str.strip()
+        texts = values.astype(str).str.strip().str.replace("\xa0", " ")
     except UnicodeDecodeError:
         raise InputError(f"{what} holds bytes that are not UTF-8. Decode them to text.") from None
     if pd.api.types.is_float_dtype(values):

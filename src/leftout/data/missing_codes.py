@@ -18,6 +18,12 @@ _MANY_VALUES = 10
 
 def find_codes(values: Floats) -> dict[float, int]:
     """The values that stand far apart from all the rest like codes, and the rows with each."""
+    # Most measured columns are cleared by their two extremes, without being sorted.
+    if not any(
+        _CUSTOMARY.fullmatch(as_text(float(end))) or np.count_nonzero(values == end) >= _FEWEST_ROWS
+        for end in (np.fmin.reduce(values), np.fmax.reduce(values))
+    ):
+        return {}
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     found: dict[float, int] = {}
     for side in (1, -1):

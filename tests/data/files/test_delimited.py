@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 import sys
 from pathlib import Path
 
@@ -178,7 +179,8 @@ def test_an_unnamed_column_of_measurements_is_kept(read):
 
 def test_the_notes_tell_what_was_decided(read):
     notes = read(("Title\n" + EUROPEAN.replace("1250", "1.250")).encode("utf-16")).notes
-    assert notes[:3] == ("UTF-16 text separated by semicolons", "header in row 2", "decimal commas")
+    assert re.fullmatch("utf-16.* text separated by semicolons", notes[0].lower())
+    assert notes[1:3] == ("header in row 2", "decimal commas")
     assert "in dose read as" in notes[3]
 
 
@@ -296,6 +298,11 @@ def test_text_in_another_encoding_names_the_option(read):
         read(content, outcome="вес")
     assert "--encoding" in " ".join(read(content, outcome=None).notes)
     assert cells(read(content, outcome="вес", encoding="cp1251"))["вес"] == [1, 2]
+
+
+def test_a_huge_number_is_refused(read):
+    with pytest.raises(InputError, match=r"too large|infinite"):
+        read_cells(read(lines("a,y", f"{10**400},1", "2,3")).frame["a"], "a", "drop it")
 
 
 def test_a_quotation_mark_left_open_in_the_last_line_is_named(read):

@@ -39,9 +39,11 @@ def read_table(path: Path, request: Request) -> Table:
         if reader is not read_delimited and path.stat().st_size == 0:
             raise InputError(f"{path} is empty.")
         table = reader(path, request)
+        frame, notes = _type_cells(table, request)
+    except OverflowError as error:
+        raise InputError(f"{path} has numbers that are too large. Rescale them.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    frame, notes = _type_cells(table, request)
     if reader in _GRIDS:
         frame, row_notes = trim_margins(frame, table.rows_above)
         frame, name_notes = settle_unnamed(frame)

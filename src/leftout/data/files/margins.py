@@ -60,27 +60,17 @@ def _refuse_summaries(frame: pd.DataFrame) -> None:
         for _, cells in frame.items()
         if cells.dtype.kind in "iuf"
     ]
-    far = far_rows(numbers, len(frame))
-    is_sum = (
-        far.any()
-        and sum(
-            np.isclose(values[far], np.nansum(values[~far]), rtol=1e-6, atol=0).any()
-            for values in numbers
-        )
-        >= 2
-    )
-    found = far & is_sum
-    for at in {
-        *np.flatnonzero(far)[:100],
-        *range(len(frame))[:1],
-        *range(len(frame))[-_EDGE_ROWS:],
-    }:
-        for position, cell in enumerate(frame.iloc[at]):
-            if isinstance(cell, str) and far[at]:
-                found |= far & any(map(_SUMMARY.fullmatch, cell.split()))
-            elif isinstance(cell, str) and _SUMMARY.fullmatch(cell):
-                # An "average" that other rows have too is a level.
-                found[at] |= (frame.iloc[:, position] == cell).sum() == 1
+    found = far_rows(numbers, len(frame))
+    if found.any():
+        n_sums = sum(np.isclose(one[found], np.nansum(one[~found])).any() for one in numbers)
+        words = " ".join(filter(_is_word, frame[found].to_numpy().ravel())).split()
+        found &= n_sums >= 2 or any(map(_SUMMARY.fullmatch, words))
+    # A mean does not stand apart, so it is known by a label where people put one.
+    places = [(row, 0) for row in (0, *range(-min(_EDGE_ROWS, len(frame)), 0))]
+    for row, column in [*places, *((-1, column) for column in range(frame.shape[1]))]:
+        if isinstance(cell := frame.iat[row, column], str) and _SUMMARY.fullmatch(cell):
+            # An "average" that other rows have too is a level.
+            found[row] |= (frame.iloc[:, column] == cell).sum() == 1
     if found.any():
         raise InputError(
             f"The file seems to hold totals or another summary in row{'s' * int(found.sum() > 1)} "
