@@ -5,10 +5,14 @@ from pathlib import Path
 import cyclopts
 import pandas as pd
 
-from benchmarks.heart import GROUPS, SINGLES
 from leftout import AugmentedNetwork, SeparateNetworks
 from studies.comparison import AUGMENTED, PAPER, compare
 
+GROUPS = {
+    "behavioral": ["tobacco", "alcohol", "typea"],
+    "biological": ["sbp", "ldl", "adiposity", "famhist", "obesity", "age"],
+}
+SINGLES = {name: [name] for group in GROUPS.values() for name in group}
 _SEARCH = {
     "hidden_layers": [(5, 5), (10, 5)],
     "penalty": [3e-3, 1e-3, 3e-4],

@@ -3,13 +3,13 @@
 import doctest
 import re
 import shlex
-import subprocess
-import sys
 from importlib import import_module
 from pathlib import Path
 
 import matplotlib
 import pytest
+
+from leftout.cli.main import execute
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -27,7 +27,7 @@ def test_a_pages_examples_run(page, tmp_path, monkeypatch):
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
         for command in re.findall(r"^\$ (leftout .*)", code, re.MULTILINE):
-            subprocess.run([sys.executable, "-m", *shlex.split(command)], check=True)
+            assert execute(shlex.split(command)[1:]) == 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
