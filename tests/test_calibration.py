@@ -13,25 +13,27 @@ WAVE = pytest.mark.xfail(reason="the combiner recovers a stand-in that is a wave
 
 
 @pytest.mark.parametrize(
-    ("scenario", "tolerance"),
+    ("scenario", "samples", "tolerance"),
     [
-        (CORRELATED, 0.35),
-        (PROXY, 0.5),
-        pytest.param(STRESS["product"], 0.5, marks=WAVE),
-        (SCENARIOS["six"], 1.5),
+        (CORRELATED, 1, 0.35),
+        (PROXY, 4, 0.5),
+        pytest.param(STRESS["product"], 1, 0.5, marks=WAVE),
+        (SCENARIOS["six"], 1, 1.5),
     ],
     ids=["correlated", "proxy", "product", "six"],
 )
-def test_the_defaults_stay_near_the_oracle(scenario, tolerance):
-    frame = scenario.draw(2000, np.random.default_rng(0))
-    table = leftout.importance(frame, "y", groups=scenario.groups).table()
-    best = oracle(scenario, frame)
-    real = best.plain_error > 1e-9
-    distance = (table.estimate - best.estimate)[real] / best.plain_error[real]
-    assert np.sqrt(np.mean(distance**2)) < tolerance
-    assert np.median(table.std_error[real] / best.plain_error[real]) < 1.9
-    assert (table.conf_low[~real] < 0.001).all()
-    assert (table.p_adjusted[~real] > 0.05).all()
+def test_the_defaults_stay_near_the_oracle(scenario, samples, tolerance):
+    distances = []
+    for seed in range(samples):
+        frame = scenario.draw(2000, np.random.default_rng(seed))
+        table = leftout.importance(frame, "y", groups=scenario.groups).table()
+        best = oracle(scenario, frame)
+        real = best.plain_error > 1e-9
+        distances.append((table.estimate - best.estimate)[real] / best.plain_error[real])
+        assert np.median(table.std_error[real] / best.plain_error[real]) < 1.9
+        assert (table.conf_low[~real] < 0.001).all()
+        assert (table.p_adjusted[~real] > 0.05).all()
+    assert np.sqrt(np.mean(np.square(distances))) < tolerance
 
 
 def test_a_learner_that_misses_a_curve_does_not_make_its_proxy_significant():

@@ -19,7 +19,7 @@ def test_a_sound_fit_raises_no_doubt(linear_table):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"c": lambda f: f.a + f.c / 20}, "'a', 'c' are near-duplicates"),
+        ({"c": lambda f: f.a + f.c / 20}, "'a', 'c' hide each other"),
         ({"c": lambda f: np.exp(f.y), "b": lambda f: f.y + f.b / 3}, "'c' gives the outcome away"),
         ({"y": lambda f: f.a + f.b}, "together give the outcome away"),
         ({"y": lambda f: f.y > 2.5}, "too few events"),
@@ -33,9 +33,10 @@ def test_each_doubt_names_its_cause(linear_table, change, message):
         assert message in doubts(linear_table.assign(**change))
 
 
-def test_grouping_near_duplicates_settles_the_doubt(linear_table):
+def test_grouping_near_duplicates_or_adjusting_for_one_settles_the_doubt(linear_table):
     frame = linear_table.assign(c=linear_table.a + linear_table.c / 20)
     assert doubts(frame, groups=[["a", "c"], "b"]) == ""
+    assert doubts(frame, groups=["c", "b"]) == ""
 
 
 def test_overfitting_and_a_single_fold_are_doubted(linear_table):

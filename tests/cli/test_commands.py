@@ -25,14 +25,15 @@ def analyses(monkeypatch, result):
     """The arguments of each call of the analysis."""
     calls = []
 
-    def fit(study, **options):
-        def answer(kind, measure):
-            calls.append(SimpleNamespace(study=study, kind=kind, measure=measure, **options))
-            return result
+    def models(study, **options):
+        return SimpleNamespace(study=study, **options)
 
-        return SimpleNamespace(_answer=answer)
+    def importance_of(fitted, kind, measure):
+        calls.append(SimpleNamespace(kind=kind, measure=measure, **vars(fitted)))
+        return result
 
-    monkeypatch.setitem(sys.modules, "leftout.api.fitted", SimpleNamespace(Fit=fit))
+    monkeypatch.setattr("leftout.api.models.Models", models)
+    monkeypatch.setattr("leftout.api.answers.importance_of", importance_of)
     return calls
 
 
@@ -57,7 +58,7 @@ def test_flags_reach_the_analysis(leftout, clinic, analyses):
     study, learner = vars(call).pop("study"), vars(call).pop("learner")
     assert ending.status == 0
     assert study.groups == {"labs": (0, 1), "lab_a": (0,), "lab_b": (1,), "sex": (2,)}
-    assert (study.subgroups.name, study.weights_name, study.clusters_name) == ("sex", "w", "id")
+    assert (study.subgroups.name, study.uses) == ("sex", {"weights": "w", "clusters": "id"})
     assert study.columns[1].normal_range == (-1, 1)
     assert (type(learner).__name__, learner.random_state) == ("RandomForestRegressor", 7)
     assert vars(call) == {
@@ -134,8 +135,13 @@ def test_a_dry_run_shows_the_roles_as_text_and_stops(leftout, clinic, analyses):
         ("--learner separate --missing-bit shared", "--missing-bit does not apply"),
         ("--hidden-layers 20x20", "such as 20,20"),
         ("--kind total", "conditional"),
-        ("--folds 0", "--folds"),
+        ("--folds agee", "Did you mean 'age'"),
         ("--sed 1", "--seed"),
+        ("--horizon 5", "--event"),
+        ("--event sex --horizon 1", "'y'"),
+        ("--exposure age", "'y'"),
+        ("--threshold -1", "threshold"),
+        ("--hierarchy --output a.csv --output a-hierarchy.csv", "named twice"),
     ],
 )
 def test_bad_input_exits_with_2_before_training(leftout, clinic, analyses, flags, message):
@@ -149,7 +155,7 @@ def test_failed_training_exits_with_1_and_writes_nothing(leftout, clinic, monkey
     def diverge(*arguments, **options):
         raise TrainingError("It diverged.")
 
-    monkeypatch.setattr(sys.modules["leftout.api.fitted"], "Fit", diverge)
+    monkeypatch.setattr("leftout.api.answers.importance_of", diverge)
     status, out, err = leftout(f"{RUN} --learner linear --output a.csv")
     assert (status, out, os.listdir()) == (1, "", ["clinic.csv"])
     assert err.endswith("Error: It diverged.\n")

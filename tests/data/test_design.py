@@ -46,6 +46,6 @@ def test_every_route_to_a_variance_gives_the_sandwich_of_statsmodels(seed, clust
     expected = sm.WLS(values, np.ones(90), weights).fit(**{"cov_type": "HC0"} | kind).bse[0] ** 2
     design = SamplingDesign.of(weights, clusters if clustered else None)
     centred, ones = values - design.mean(values), np.ones((90, 1))
-    in_blocks = sum(np.square(design.pulls(centred[b, None], b)).sum() for b in design.blocks(20))
+    in_blocks = design.covariance_of_means(lambda rows: centred[rows, None], 20).item()
     products = design.variance_of_products(ones, centred, ones)[0] * design.small_sample_factor
     assert [design.variance_of_mean(centred), in_blocks, products] == pytest.approx([expected] * 3)

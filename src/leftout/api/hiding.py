@@ -38,11 +38,10 @@ def hidden_groups(
     if not models.learner._takes_any_mask or not 1 < len(sample.columns) <= _MOST_COLUMNS:
         return []
     terms, inputs = [set(group) for group in sample.groups.values()], cross_fit.table.inputs
-    candidates = [
-        own
-        for own in _tight(nested_groups(inputs))
-        if any(term & own for term in terms) and not any(own <= term for term in terms)
-    ]
+    # A column in no term is adjusted for, and hides the others by the user's own choice.
+    named = set().union(*terms)
+    tight = (own & named for own in _tight(nested_groups(inputs)))
+    candidates = [own for own in tight if not any(own <= term for term in terms)]
     if not candidates:
         return []
     if len(candidates) > _MOST_GROUPS:

@@ -2,15 +2,16 @@
 
 from pathlib import Path
 
-from leftout.cli.terminal import aligned
 from leftout.data.changes import changes_made
 from leftout.data.files.table import Table
 from leftout.data.files.text import STANDARD_INPUT
 from leftout.data.phrases import counted
 from leftout.data.sample import Sample
+from leftout.results.printout import aligned
 from leftout.results.text import listed
 
 _MOST_NOTES = 8
+_USES = ("event", "exposure", "weights", "strata", "clusters", "order", "folds")
 
 
 def describe_table(path: Path, table: Table) -> str:
@@ -46,7 +47,7 @@ def describe_study(sample: Sample) -> list[str]:
     ]
     others = [
         f"{role.capitalize()}: {listed(names[role])}."
-        for role in ("weights", "clusters", "dropped", "set aside")
+        for role in (*_USES, "dropped", "set aside")
         if role in names
     ]
     changes = changes_made(one for one in sample.readings if one.role != "set aside")

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from collections.abc import Sequence
 
 
 def escape_unencodable() -> None:
@@ -16,9 +15,3 @@ def tell(*lines: str) -> None:
     from leftout.results.text import printable
 
     print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> str:
-    from leftout.results import printout
-
-    return printout.aligned(rows)
