@@ -21,9 +21,14 @@ def papers_procedure(scenario: Scenario, learner: Any, n: int, seed: int) -> Rec
     table = fit.importance().table(interval="plain")
     fits = np.array([fit.predictions(group).y for group in [(), *scenario.groups.values()]])
     means = np.array([scenario.mean(frame, group) for group in [(), *scenario.groups.values()]])
+    # Each fit's loss on its own rows, beyond the true mean's, is what it adds to an estimate.
+    y = frame.y.to_numpy()
+    excess = np.mean(np.square(y - fits) - np.square(y - means), axis=1) / y.var()
     columns = ("term", "estimate", "plug_in", "conf_low", "conf_high")
     return {name: table[name].tolist() for name in columns} | {
-        "fit_error": float(np.mean(np.square(fits - means)) / frame.y.var())
+        "fit_error": float(np.mean(np.square(fits - means)) / frame.y.var()),
+        "from_full": -excess[0],
+        "from_reduced": excess[1:].tolist(),
     }
 
 

@@ -76,12 +76,12 @@ def authors(
         for one in chosen
     ]
     rows = tidy(run_missing(with_authors_budget, cases, path, workers), SIX)
-    rows["errors"] = rows.corrected / ((rows.conf_high - rows.conf_low) / 3.92)
+    rows["std_error"] = (rows.conf_high - rows.conf_low) / 3.92
     table = rows.groupby(["term", "n", "penalty"], as_index=False).agg(
         samples=("covered", "size"),
         coverage=("covered", "mean"),
-        bias_in_errors=("errors", "mean"),
-        fit_error=("fit_error", "mean"),
+        bias=("corrected", "mean"),
+        **{name: (name, "mean") for name in ("from_full", "from_reduced", "std_error")},
     )
     write_table(table, folder / "six-authors.csv")
 

@@ -94,7 +94,7 @@ def _dependence(inputs: Encoded) -> Floats:
     even = np.where(has_scores, inputs.role == Role.NORMAL_SCORE, inputs.role == Role.VALUE)
     curves = np.hstack([values, np.abs(values[:, even])])
     views, view_owner = _whitened(curves, np.r_[owner, owner[even]])
-    shared = _by_column(views.T @ views, view_owner, len(size), n_rows)
+    shared = _by_column(views.T @ views, view_owner, size, n_rows)
     views, view_owner = _whitened(values[:, inputs.plain], owner[inputs.plain])
     if len(view_owner) < min(n_rows / 2, _MOST_INPUTS_FOR_SUMS):
         precision = np.linalg.inv(views.T @ views + 1e-4 * np.eye(len(view_owner)))
@@ -103,9 +103,9 @@ def _dependence(inputs: Encoded) -> Floats:
             scaling = np.linalg.inv(np.linalg.cholesky(precision[np.ix_(own, own)]))
             precision[own] = scaling @ precision[own]
             precision[:, own] = precision[:, own] @ scaling.T
-        given_rest = _by_column(precision, view_owner, len(size), n_rows - len(view_owner))
+        given_rest = _by_column(precision, view_owner, size, n_rows - len(view_owner))
         shared = np.maximum(shared, given_rest)
-    return np.clip(shared / size, 0, 1)
+    return np.clip(shared, 0, 1)
 
 
 def _whitened(values: Floats, owner: Integers) -> tuple[Floats, Integers]:
@@ -120,7 +120,13 @@ def _whitened(values: Floats, owner: Integers) -> tuple[Floats, Integers]:
     return np.hstack(parts), np.array(owners, dtype=int)
 
 
-def _by_column(correlation: Floats, owner: Integers, count: int, n_rows: int) -> Floats:
-    """The sum of the squared correlations between two columns' views, less what chance gives."""
-    members = (owner[:, None] == np.arange(count)).astype(float)
-    return members.T @ (np.square(correlation) - 1 / n_rows) @ members
+def _by_column(correlation: Floats, owner: Integers, size: Floats, n_rows: int) -> Floats:
+    """What one column explains of another's views, less what chance gives.
+
+    Between two factors that is the sum over their `size`. Otherwise the best view counts alone.
+    """
+    members = (owner[:, None] == np.arange(len(size))).astype(float)
+    explained = (np.square(correlation) - 1 / n_rows) @ members
+    best = np.zeros(size.shape)
+    np.maximum.at(best, owner, explained)
+    return np.where(size > 1, members.T @ explained / size, np.maximum(best, best.T))

@@ -8,6 +8,7 @@ errors that the two means share then cancel in their difference.
 from dataclasses import replace
 from functools import cached_property
 
+import lightgbm
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
@@ -97,12 +98,17 @@ class Combiner:
         """What trees on the visible inputs can add, if the tuning rows confirm it."""
         visible = [np.flatnonzero(~one[self._rows.plain]).tolist() for one in hidden]
         only, tuning = {"interaction_constraints": visible}, self._tuning
-        count, after, _ = self._grower.rehearse(target, start, self._report, **only)
-        gain = np.square((target - self._mean(start))[tuning]) - np.square(target[tuning] - after)
+        mean, grower = self._mean(start), self._grower
+        std_error = 2 * self._noise * np.sqrt(self._distance(target, mean))
+        trifle = SETTINGS.trifling_gain * std_error
+        count, after, first = grower.rehearse(target, start, self._report, trifle, **only)
+        gain = np.square((target - mean)[tuning]) - np.square(target[tuning] - after)
         if self._taught.design.take(tuning).z(gain) < SETTINGS.confirmed:
             return 0.0
-        trees = self._grower.grow(target, start, count, self._report, **only)
-        return np.asarray(trees.predict(tree_values(self._rows), raw_score=True, num_threads=1))
+        taught, asked = self._tree_values
+        start = start + _raw(first, taught)
+        more = grower.grow(target, start, SETTINGS.finishing_trees * count, self._report, **only)
+        return _raw(first, asked) + _raw(more, asked)
 
     def _sum(self, terms: Integers, slopes: Floats) -> Floats | float:
         if not len(terms):
@@ -129,5 +135,13 @@ class Combiner:
         )
 
     @cached_property
+    def _tree_values(self) -> tuple[Floats, Floats]:
+        return tree_values(self._taught.inputs), tree_values(self._rows)
+
+    @cached_property
     def _grower(self) -> Grower:
         return Grower(self._taught, self._tuning, SETTINGS.remainder_trees, 0)
+
+
+def _raw(trees: lightgbm.Booster, values: Floats) -> Floats:
+    return np.asarray(trees.predict(values, raw_score=True, num_threads=1))

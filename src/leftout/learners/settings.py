@@ -44,7 +44,7 @@ class StackSettings:
 
     member_trees: Growth = Growth(10, 0.07, 0.6, 0.5, 15)
     """Small, slow and randomised, since the outcome is noisy."""
-    remainder_trees: Growth = Growth(12, 0.12, 0.7, 0.6, 6)
+    remainder_trees: Growth = Growth(12, 0.17, 0.7, 0.6, 6)
     """Larger and faster, since the full prediction is free of noise."""
     leaf_rows: int = 10
     most_trees: int = 600
@@ -63,6 +63,10 @@ class StackSettings:
     """These run once for each mask, so their size sets the cost of a question."""
     confirmed: float = 1.5
     """The z at which trees are added: lenient, since a poor reduced mean is the worse error."""
+    trifling_gain: float = 0.02
+    """Of the estimate's standard error. The combiner's trees stop where they gain less."""
+    finishing_trees: float = 0.3
+    """This share more, with the tuning rows back in, does as well there as starting again."""
     negligible: float = 0.05
     """A reduced mean this close to the full one, in noise per row, cannot move an estimate."""
     material: float = 25.0

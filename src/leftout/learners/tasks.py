@@ -57,9 +57,17 @@ def with_donated_cells(
     """
     columns, asked, donors = changes
     inputs, donors = table.inputs, donors[:, np.searchsorted(asked, rows)]
-    altered = inputs.take(np.tile(rows, len(columns)))
-    altered = altered.with_cells_from(inputs, np.repeat(columns, len(rows)), donors.ravel())
-    return model.in_full(altered).reshape(len(columns), len(rows), -1)
+    # Most rows of a factor already have the level that they are given, and are predicted once.
+    differs = np.empty(donors.shape, dtype=bool)
+    for own, column, givers in zip(differs, columns, donors, strict=True):
+        cells = inputs.values[:, inputs.owner == column]
+        own[:] = ~np.isclose(cells[givers], cells[rows], 0, 0, equal_nan=True).all(axis=1)
+    means = np.repeat(model.in_full(inputs.take(rows))[None], len(columns), axis=0)
+    if differs.any():
+        change, row = np.nonzero(differs)
+        altered = inputs.take(rows[row]).with_cells_from(inputs, columns[change], donors[differs])
+        means[differs] = model.in_full(altered)
+    return means
 
 
 def by_yardsticks(

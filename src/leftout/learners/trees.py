@@ -55,20 +55,23 @@ class Grower:
         return [self._all.subset(np.flatnonzero(one).tolist()).construct() for one in rows]
 
     def rehearse(
-        self, target: Floats, start: Floats, report: Report, **settings: Any
+        self, target: Floats, start: Floats, report: Report, trifle: float = 0.0, **settings: Any
     ) -> tuple[int, Floats, lightgbm.Booster]:
-        """The number of trees that predicts the tuning rows best, that prediction, and trees."""
+        """The number of trees that predicts the tuning rows best, that prediction, and trees.
+
+        More trees count as better only if they lower the mean squared error by over a `trifle`.
+        """
         tuning, (growing, judging) = self._tuning, self._parts
         growing = _with(growing, target[~tuning], start[~tuning])
         trees = lightgbm.Booster(self._settings | settings, growing)
         trees.add_valid(_with(judging, target[tuning], start[tuning]), "tuning")
         weights, observed = self._weights[tuning], target[tuning]
         count, best = 0, self._link.mean(start[tuning])
-        lowest = float(weights @ np.square(observed - best))
+        lowest, margin = float(weights @ np.square(observed - best)), trifle * weights.sum()
 
         def judge(predicted: Floats, data: Any) -> tuple[str, float, bool]:
             nonlocal count, best, lowest
-            if (loss := float(weights @ np.square(observed - predicted))) < lowest:
+            if (loss := float(weights @ np.square(observed - predicted))) < lowest - margin:
                 count, best, lowest = grown, predicted.copy(), loss
             return "", loss, False
 
@@ -80,11 +83,11 @@ class Grower:
         return count, best, trees
 
     def grow(
-        self, target: Floats, start: Floats, count: int, report: Report, **settings: Any
+        self, target: Floats, start: Floats, count: float, report: Report, **settings: Any
     ) -> lightgbm.Booster:
-        """On all rows, which bear more trees than the rehearsal's did."""
+        """On all rows."""
         trees = lightgbm.Booster(self._settings | settings, _with(self._all, target, start))
-        for _ in range(max(1, round(count * SETTINGS.more_trees))):
+        for _ in range(max(1, round(count))):
             report(0)
             trees.update()
         return trees
@@ -124,9 +127,10 @@ class _TreesDraft(Draft):
 
     def finished(self, lesson: Lesson, report: Report) -> Fitted:
         grower, start, targets = _grower(lesson, SETTINGS.most_tree_rows)
+        counts = [SETTINGS.more_trees * count for count in self.counts]
         outputs = [
             grower.grow(target, np.full(len(target), constant), count, report).model_to_string()
-            for target, constant, count in zip(targets, start, self.counts, strict=True)
+            for target, constant, count in zip(targets, start, counts, strict=True)
         ]
         return Trees(list(map(Leaves.read, outputs)), start, lesson.training.link)
 
