@@ -120,11 +120,12 @@ def _result(
         if parents:
             columns = tuple(map(tuple, settings["groups"].values()))
             estimates = replace(estimates, parents=tuple(parents), columns=columns)
-        doubts = doubts_about(sample, each[0], estimates, assessments, models.folds)
+        hidden = []
         if kind == "conditional":
             hidden = hidden_groups(models, sample, measure, estimates, workers.part(0.03))
             settings["hidden_together"] = [one.columns for one in hidden]
-            doubts += [one.warning for one in hidden]
+        together = [one.warning for one in hidden]
+        doubts = doubts_about(sample, each[0], estimates, assessments, models.folds, together)
         appraisal = appraise(models, sample, each[0], measure, estimates, workers.part(0.03))
     diagnostics = diagnostics_of(sample, measure, assessments[0].evidence.full[0], settings, doubts)
     return Result(estimates, diagnostics, appraisal)

@@ -37,7 +37,9 @@ def doubts_about(
     estimates: Estimates,
     assessments: Sequence[Assessment],
     folds: int,
+    hidden: Sequence[str],
 ) -> list[str]:
+    """`hidden` are the warnings about columns that matter only together."""
     doubts = list(_giveaways(sample, assessments[0]))
     if folds == 1:
         doubts.append(
@@ -50,9 +52,10 @@ def doubts_about(
     places = ["", *(f" in subgroup {label!r}" for label in estimates.subgroups)]
     for place, one, own in zip(places, assessments, p_values, strict=True):
         doubts += scarce_data(sample, one, place)
-        doubts += _poor_fit(sample, one, terms, bool(own.min() < 0.05), place)
+        any_found = own.min() < 0.05 or (hidden and not place)
+        doubts += _poor_fit(sample, one, terms, bool(any_found), place)
         doubts += _seed_dependence(one, terms, place)
-    return doubts
+    return doubts + list(hidden)
 
 
 def misplaced(assessment: Assessment, terms: np.ndarray) -> Iterator[str]:

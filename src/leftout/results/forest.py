@@ -30,6 +30,7 @@ _TALLEST_INCHES = 190  # PDF readers stop at 200.
 _INDENT_INCHES = 0.14
 _SERIES_LINES = 0.85
 _SCALE_ON_TOP_FROM_INCHES = 9
+_ROOT_SCALE_FROM = 25
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class Forest:
         first, self._error_rate = self._series[0], 1 - options.level
         self._depths = first["depth"].to_numpy() if "depth" in first else np.zeros(len(first), int)
         self._numbers = [self._written(rows, table) for rows in self._series if widths.numbers]
+        # A tree's root would squeeze all of its small branches against zero.
+        self._rooted = self._depths.any() and first["conf_high"].max() > (
+            _ROOT_SCALE_FROM * first["conf_high"].median()
+        )
         self._plug_in = plug_in
         self._widths = widths
 
@@ -85,6 +90,7 @@ class Forest:
         self._keys = [label(key, letters - 5) for key in keys]
         self._title = label(title, int(0.8 * letters))
         quantity = sentence_case(wording.quantity(diagnostics))
+        quantity += " (square-root scale)" if self._rooted else ""
         adjusted = [] if options.adjust == "none" else ["adjusted"]
         mark = "\N{NO-BREAK SPACE}".join(["(*", *adjusted, "p", "<", f"{self._error_rate:.3g})"])
         self._axis_label = label(
@@ -127,13 +133,23 @@ class Forest:
         if self._depths.any():
             self._draw_tree(ax, centres)
         ax.tick_params(axis="x", labelsize=FONT_POINTS, top=tall, labeltop=tall)
-        ax.locator_params(axis="x", nbins=math.ceil(self._widths.intervals) + 1)
-        ax.ticklabel_format(axis="x", scilimits=(-4, 5))
+        self._draw_scale(ax)
         ax.grid(axis="x", color=GRID, linewidth=0.5)
         ax.set_axisbelow(True)
         ax.spines[["left", "right", "top"]].set_visible(False)
         ax.set_xlabel(self._axis_label, fontsize=FONT_POINTS, **style)
         self._draw_heading(ax, handles, clearance=0.25 if tall else 0.0)
+
+    def _draw_scale(self, ax: Axes) -> None:
+        count = math.ceil(self._widths.intervals) + 1
+        if not self._rooted:
+            ax.locator_params(axis="x", nbins=count)
+            ax.ticklabel_format(axis="x", scilimits=(-4, 5))
+            return
+        ax.set_xscale("function", functions=(_signed_root, _signed_square))
+        places = self._series[0]["conf_high"].max() * np.linspace(0, 0.9, count) ** 2
+        ticks = np.unique([float(f"{place:.1g}") for place in places])
+        ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
 
     def _written(self, rows: pd.DataFrame, table: pd.DataFrame) -> list[str]:
         number = number_format(table["std_error"].to_numpy())
@@ -243,6 +259,14 @@ def in_plot_order(table: pd.DataFrame, options: TableOptions, *, sort: bool) -> 
         return tree.arranged(table, options.level, sort=sort)
     overall = table.drop_duplicates("term").sort_values("estimate", ascending=False, kind="stable")
     return tree.in_order(table, overall["term"].tolist()) if sort else table
+
+
+def _signed_root(values: Any) -> Any:
+    return np.sign(values) * np.sqrt(np.abs(values))
+
+
+def _signed_square(values: Any) -> Any:
+    return values * np.abs(values)
 
 
 def _lines(text: str) -> int:

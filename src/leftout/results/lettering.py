@@ -37,6 +37,9 @@ class Lettering:
         if cell_len(text) <= width:
             return text
         lines = textwrap.wrap(text, max(width * len(text) // cell_len(text), 2))
+        if len(lines) > most_lines == 1:
+            half = len(text) * width // cell_len(text) // 2
+            return f"{text[:half]}…{text[-half:]}"
         if len(lines) > most_lines:
             # Long names often differ only in how they end, so the middle is what goes.
             ending = text[-(len(lines[0]) - 1) :] if len(lines[0]) > 1 else lines[-1]

@@ -57,8 +57,10 @@ class Panels:
         if is_factor := not values or isinstance(values[0], str):
             sizes = np.abs([one.effects for one in curves]).max(axis=0)
             shown = np.sort(np.argsort(np.where(sizes, -sizes, -np.inf))[:_MOST_LEVELS])
-            names = [self._lettering.label(values[at], 14, most_lines=2) for at in shown]
-            turn = 90 if sum(map(len, names)) > 24 else 0
+            # Two lines of a name that is turned fit only between few levels.
+            room = (14, 2) if len(shown) <= _MOST_LEVELS // 2 else (18, 1)
+            names = [self._lettering.label(values[at], *room) for at in shown]
+            turn = 90 if len(names) * max(map(len, names), default=0) > 26 else 0
             ax.set_xticks(range(len(shown)), names, rotation=turn, **self._lettering.style)
             ax.set_xlim(-0.6, len(shown) - 0.4)
         elif curves[0].is_date:

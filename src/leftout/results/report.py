@@ -2,13 +2,14 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from leftout.inference.estimates import Estimates
 from leftout.inference.intervals import pointwise_quantile
-from leftout.results import methods, pages, tables, wording
+from leftout.results import methods, pages, tables, tree, wording
 from leftout.results.appraisal import Appraisal
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.display import by_subgroup, display_estimates
@@ -50,7 +51,7 @@ def report_html(
     calibration = appraisal.calibration if appraisal else ()
     parts = {
         **pages.summary_parts(table, estimates, diagnostics, options),
-        **_subgroup_differences(estimates, diagnostics, options.level),
+        **_subgroup_differences(estimates, diagnostics, options.level, terms),
         **_fit(estimates, diagnostics, appraisal, options),
         "findings": findings(whole, diagnostics, options),
         "options": options,
@@ -111,11 +112,12 @@ def _fit(
 
 
 def _subgroup_differences(
-    estimates: Estimates, diagnostics: Diagnostics, level: float
+    estimates: Estimates, diagnostics: Diagnostics, level: float, terms: Sequence[str]
 ) -> dict[str, object]:
     if len(estimates.subgroups) < 2:
         return {"differences": None}
-    table = tables.subgroup_comparison(estimates, level)
+    table = tree.in_order(tables.subgroup_comparison(estimates, level), terms)
+    table = table.reset_index(drop=True)
     shown = table.nsmallest(_MOST_COMPARISONS, "p_value").sort_index()
     by = diagnostics.settings.get("by") or "subgroup"
     return {

@@ -93,17 +93,22 @@ def quantity(diagnostics: Diagnostics) -> str:
 def introduction(diagnostics: Diagnostics) -> list[str]:
     """What the estimates are, and what they rest on."""
     settings = diagnostics.settings
+
+    def naming(word: str, argument: str) -> str:
+        """An array has no name but that of its argument."""
+        return f" {word} {settings[argument]}" * (settings[argument] != argument)
+
     rows = counted(diagnostics.rows_used, "row")
     if settings.get("events") is not None and not settings.get("survival"):
         rows += f" with {counted(settings['events'], 'event')}"
     if settings.get("order"):
-        rows += f" in {counted(settings['n_clusters'], 'run')} along {settings['order']}"
+        rows += f" in {counted(settings['n_clusters'], 'run')}{naming('along', 'order')}"
     elif settings.get("clusters") and settings.get("n_clusters"):
-        rows += f" in {counted(settings['n_clusters'], 'cluster')} of {settings['clusters']}"
+        rows += f" in {counted(settings['n_clusters'], 'cluster')}{naming('of', 'clusters')}"
     if count := settings.get("n_strata"):
-        rows += f" in {count:,} {'stratum' if count == 1 else 'strata'} of {settings['strata']}"
+        rows += f" in {count:,} {'stratum' if count == 1 else 'strata'}{naming('of', 'strata')}"
     if settings.get("weights"):
-        rows += f", weighted by {settings['weights']}"
+        rows += f", weighted{naming('by', 'weights')}"
     if diagnostics.rows_dropped:
         rows += f" ({diagnostics.rows_dropped:,} dropped)"
     in_sample = ", in sample" if settings.get("folds") == 1 else ""
