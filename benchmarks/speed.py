@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
@@ -17,7 +18,7 @@ import numpy as np
 
 import leftout
 from benchmarks import refits
-from benchmarks.isolation import isolated, peak_memory
+from benchmarks.isolation import isolated
 from benchmarks.peers import lightgbm_cross_validation, lococv
 from benchmarks.real import SOURCES, population
 from benchmarks.runner import Record
@@ -70,7 +71,6 @@ def _analysis(n: int, width: int | None) -> Record:
     table, truth = result.table(), np.array(list(scenario.truth.values()))
     return {
         "seconds": round(time.perf_counter() - start, 1),
-        "GB": round(peak_memory(), 2),
         "covered": f"{(table.conf_low <= truth).mul(truth <= table.conf_high).sum()}/{len(truth)}",
         "warnings": len(result.diagnostics.warnings),
     }
@@ -188,4 +188,5 @@ def task_graph(n: int = 2000) -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     app()

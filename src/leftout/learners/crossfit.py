@@ -30,9 +30,10 @@ class Split:
     targets: Floats | None = None
     """Of the training rows, where the outcome makes them fold by fold."""
 
-    def taken_from(self, table: Training) -> Training:
-        training = table.take(self.training)
-        return training if self.targets is None else replace(training, targets=self.targets)
+    def taken_from(self, table: Training, some: Integers | slice = slice(None)) -> Training:
+        """The training rows, or some of them by their places."""
+        training = table.take(self.training[some])
+        return training if self.targets is None else replace(training, targets=self.targets[some])
 
 
 Task = Callable[[Fitted, Training, Split, Integers, Any, Report], Floats]

@@ -25,9 +25,8 @@ def without_interactions(
     `pairs` is pairs by 2 by columns. The answer is the regression of the full prediction on such
     functions, among which are the model's own predictions without either column or both.
     """
-    rng = np.random.default_rng(split.seed)
-    known = SETTINGS.regression_rows(np.arange(len(split.training)), len(table.inputs.owner), rng)
-    taught, centre, scale = split.taken_from(table).take(known).standardised()
+    known = _regression_rows(table, split)
+    taught, centre, scale = split.taken_from(table, known).standardised()
     asked = np.vstack(
         [np.zeros_like(pairs[0, :1]), *(np.vstack([p, p.any(axis=0)]) for p in pairs)]
     )
@@ -74,29 +73,35 @@ def by_yardsticks(
     model: Fitted, table: Training, split: Split, rows: Integers, trees: bool, report: Report
 ) -> Floats:
     """The predictions of a linear model, and then perhaps of boosted trees, on the same fold."""
-    training, inputs = split.taken_from(table), table.inputs.take(rows)
-    means = [_linear(training, inputs.only(inputs.plain).completed, split.seed)]
+    sample, inputs = (
+        split.taken_from(table, _regression_rows(table, split)),
+        table.inputs.take(rows),
+    )
+    means = [_linear(sample, inputs.only(inputs.plain).completed)]
     if trees:
         if not isinstance(model, Stack) or model.trees is None:
-            model = fit_stack([draft_trees], training, split.seed, report)
+            model = fit_stack([draft_trees], split.taken_from(table), split.seed, report)
         assert model.trees is not None
         means.append(model.centre + model.scale * model.trees.in_full(inputs))
     return np.array(means)
 
 
-def _linear(training: Training, values: Floats, seed: int) -> Floats:
+def _regression_rows(table: Training, split: Split) -> Integers:
+    places, rng = np.arange(len(split.training)), np.random.default_rng(split.seed)
+    return SETTINGS.regression_rows(places, len(table.inputs.owner), rng)
+
+
+def _linear(training: Training, values: Floats) -> Floats:
     """Least squares, or the generalised linear model. On a wide table it is a ridge."""
-    rng, width = np.random.default_rng(seed), values.shape[1]
-    rows = SETTINGS.regression_rows(np.arange(len(training)), width, rng)
-    training, centre, scale = training.take(rows).standardised()
+    (training, centre, scale), width = training.standardised(), values.shape[1]
     features, axes = training.inputs.only(training.inputs.plain).completed, np.eye(0)
-    if width > len(rows):
+    if width > len(training):
         # A ridge's slopes lie in the span of the rows.
         axes = np.linalg.svd(features, full_matrices=False)[2].T
         features, values = features @ axes, values @ axes
     slopes = []
     for response in training.responses():
-        if width < _MOST_UNPENALISED * len(rows):
+        if width < _MOST_UNPENALISED * len(training):
             slopes.append(Regression(response, features).coefficients)
             continue
         noise = np.full(features.shape[1], Regression(response, features[:, :0]).dispersion)
