@@ -1,6 +1,6 @@
 """Time the reading of a long CSV file beside `pandas.read_csv`.
 
-Run as `python -m benchmarks.reading`. The target is at most twice pandas' time.
+Run as `python -m benchmarks.reading`.
 """
 
 import argparse

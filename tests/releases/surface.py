@@ -46,6 +46,9 @@ def flags(command):
 
 def views(result):
     """Every table of a result, under several options."""
+    if hasattr(result, "curves"):
+        tables = {"table": result.table(level=0.9), "curves": result.curves()}
+        return _numbers(tables) | {"summary": repr(result)}
     first, second = result.table().term[:2]
     tables = {
         "table": result.table(),
@@ -56,10 +59,11 @@ def views(result):
     }
     if "subgroup" in tables["table"]:
         tables["subgroups"] = result.compare_subgroups()
-    numbers = {
-        name: table.select_dtypes("number").to_dict("list") for name, table in tables.items()
-    }
-    return numbers | {"summary": result.summary()}
+    return _numbers(tables) | {"summary": result.summary()}
+
+
+def _numbers(tables):
+    return {name: table.select_dtypes("number").to_dict("list") for name, table in tables.items()}
 
 
 if __name__ == "__main__":

@@ -122,8 +122,9 @@ def read_folds(
     folds: Any, labels: Source | None, frame: pd.DataFrame, rows: Rows, clusters: Integers | None
 ) -> tuple[Integers | None, list[str]]:
     """Each row's fold, unless only their number was given."""
+    warnings: list[str] = []
     if labels is not None:
-        codes, warnings = folds_from_labels(labels.series[rows.used]), []
+        codes = folds_from_labels(labels.series[rows.used])
     elif hasattr(folds, "split"):
         codes, warnings = folds_from_splitter(
             folds, frame[rows.used], rows.outcome.values, clusters

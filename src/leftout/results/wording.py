@@ -44,12 +44,12 @@ def measure_of(diagnostics: Diagnostics) -> MeasureWords:
 
 
 def outcome_of(diagnostics: Diagnostics) -> str:
-    """Such as "price", "visits per unit of years" or "the risk of died by 365"."""
+    """Such as "price", "visits per unit of years" or "the risk of died by days = 365"."""
     settings = diagnostics.settings
     name = settings.get("outcome") or "the outcome"
     if survival := settings.get("survival"):
         cause = "" if survival["cause"] is None else f" = {survival['cause']}"
-        event, horizon = f"{survival['event']}{cause}", f"{name} {survival['horizon']:g}"
+        event, horizon = f"{survival['event']}{cause}", f"{name} = {survival['horizon']:g}"
         if settings["outcome_type"] == "risk":
             return f"the risk of {event} by {horizon}"
         return f"the mean time free of {event} until {horizon}"
