@@ -9,6 +9,7 @@ from scipy import linalg
 from leftout.arrays import Booleans, Floats, Integers, runs
 from leftout.inference.held_out import HeldOut
 from leftout.inference.settings import SETTINGS
+from leftout.regression.products import products
 from leftout.regression.terms import standardise
 
 COLLINEAR = 1e-5
@@ -71,7 +72,7 @@ def cleared(
         between = (sums := design.shares(features)).T / sizes @ sums
     root = np.sqrt(design.weights).astype(kind)
     features *= root[:, None]
-    gram = (features.T @ features).astype(float) + ridge * np.eye(features.shape[1])
+    gram = products(features, ridge) + ridge * np.eye(features.shape[1])
 
     def solved(batch: list[tuple[Booleans, list[Floats]]]) -> Iterator[tuple[list[Floats], float]]:
         sides = np.vstack([one.T for _, own in batch for one in own], dtype=kind) * root

@@ -4,8 +4,12 @@ import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Floats, Integers
+from leftout.regression.products import products
 from leftout.regression.settings import SETTINGS
 from leftout.regression.stepwise import Response
+
+_LEAST_PENALTY = 1e-5
+"""Of a feature's sum of squares, so that rounding cannot outweigh it."""
 
 
 def ridge(response: Response, features: Floats, family: Integers, noise: Floats) -> Floats:
@@ -25,9 +29,8 @@ def ridge(response: Response, features: Floats, family: Integers, noise: Floats)
         # The products cost most, and a Newton step does not need them exactly.
         if np.abs(slope - informed).sum() > 0.1 * slope.sum():
             scaled = matrix * np.sqrt(weights * slope, dtype=np.float32)[:, None]
-            information, informed = (scaled.T @ scaled).astype(float), slope
-        # Rounding in those products must not be able to outweigh a penalty.
-        prior = np.r_[1e-6, np.maximum(penalty, 1e-5 * information.diagonal()[1:])]
+            information, informed = products(scaled, _LEAST_PENALTY), slope
+        prior = np.r_[1e-6, np.maximum(penalty, _LEAST_PENALTY * information.diagonal()[1:])]
         root = linalg.lapack.dpotrf(information + np.diag(prior), lower=1, overwrite_a=1)[0]
         pull = (weights * residuals).astype(np.float32) @ matrix - prior * coefficients
         step = linalg.lapack.dpotrs(root, pull, lower=1)[0]
