@@ -120,3 +120,21 @@ def test_the_heart_studys_slopes_have_a_logistic_regressions_signs(shared):
     )
     assert len(clear) == 8
     assert (np.sign(table.estimate[clear.index]) == np.sign(clear)).all()
+
+
+@pytest.mark.parametrize("classes", [1, 3])
+def test_columns_with_one_value_or_none_spoil_no_question(linear_table, classes, tmp_path):
+    ticked = np.where(np.arange(600) % 3, "yes", None)
+    frame = linear_table.assign(box=ticked, flag=pd.Series(ticked).map({"yes": 1.0}), none=np.nan)
+    frame["y"] = frame.y if classes == 1 else pd.qcut(frame.y, classes).astype(str)
+    learner = LinearRegression() if classes == 1 else LogisticRegression()
+    columns = ["a", "box", "flag", "none"]
+    fit = leftout.fit(frame, "y", groups=columns, learner=learner, folds=2, repeats=1)
+    effects = fit.effects()
+    assert set(effects.table().dropna().term) == {"a", "b", "c"}
+    assert set(effects.curves().term) <= {"a", "b", "c", "box"}
+    effects.plot().savefig(tmp_path / "effects.png")
+    for result in (fit.hierarchy(), fit.interactions([("a", "none"), ("box", "flag")])):
+        table = result.table().set_index("term")
+        assert np.isfinite(table[["estimate", "conf_low", "conf_high", "p_value"]]).all(axis=None)
+        assert table.p_value.filter(like="none").min() > 0.05

@@ -32,14 +32,15 @@ def test_a_useless_family_is_shrunk_away_and_a_strong_one_is_not():
     assert np.abs(found[2:]).max() < 0.04
 
 
-def test_many_features_that_mark_the_same_row_do_not_upset_the_fit():
-    """One patient lacks every vital sign. Single precision made these products indefinite."""
+def test_many_features_that_mark_the_same_few_rows_do_not_upset_the_fit():
+    """Three patients lack every vital sign. In single precision, such products are indefinite."""
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(8000, 101))
-    values[:, 1:] = (np.arange(8000) == 7)[:, None] + 1e-6 * values[:, 1:]
+    values = np.zeros((8000, 200))
+    values[rng.choice(8000, 3)] = rng.normal(size=(3, 200))
+    values[:, 0] = rng.normal(size=8000)
     values = ((values - values.mean(axis=0)) / values.std(axis=0)).astype("f4")
     y = values[:, 0] + values[:, 1] + rng.normal(size=8000) / 1000
     response = Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(8000)))
-    found = ridge(response, values, np.arange(101) > 0, np.full(101, 1e-6))
+    found = ridge(response, values, np.arange(200) > 0, np.full(200, 1e-6))
     assert found[0] + values @ found[1:] == pytest.approx(y, abs=0.01)
     assert np.abs(found[2:]).max() < 0.1

@@ -118,7 +118,7 @@ class _Contrasts:
         self._column, self._from = column, column.values[_reference(column)]
         seen = column.values[~np.isnan(column.values)]
         if column.levels is None:
-            self._scales = np.array([seen.std(dtype=float) or 1.0])
+            self._scales = np.array([(len(seen) and seen.std(dtype=float)) or 1.0])
         else:
             levels, counts = np.unique(seen, return_counts=True)
             self._levels, shares = levels[levels != self._from], counts / len(seen)

@@ -45,7 +45,7 @@ def slopes(
         residuals = residuals - values @ estimate
         sandwich = np.array(
             [design.variance_of_mean(one[:, None] * residuals) for one in leverage.T]
-        )
+        ).reshape(estimate.shape)
         # The sandwich sees nothing of the noise in a level with a row or two.
         modelled = np.outer(design.weights**2 @ leverage**2, design.mean(residuals**2))
         rows_behind = (leverage**2).sum(axis=0) ** 2 / ((leverage**4).sum(axis=0) + 1e-300)
