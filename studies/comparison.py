@@ -27,7 +27,7 @@ def compare(
     defaults = leftout.fit(frame, outcome, **options)
     results["Defaults"] = defaults.importance()
     print(defaults.check().round(3).to_string(index=False))
-    size = (5.5 * len(results), 1.8 + 0.3 * len(options["groups"]))
+    size = (7.2 * len(results), 1.8 + 0.3 * len(options["groups"]))
     figure, tables = Figure(figsize=size, layout="constrained"), []
     for ax, (title, result) in zip(
         figure.subplots(1, len(results), sharex=True), results.items(), strict=True
