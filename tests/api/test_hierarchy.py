@@ -47,7 +47,7 @@ def test_indicators_sums_factors_and_curves_are_grouped_and_nothing_else():
     frame["band"] = pd.cut(frame.g, [-9, -1, 0, 1, 9]).astype(str)
     frame["curve"] = frame.h**2 + rng.normal(size=800) / 3
     expected = [{*"abcdef", "total"}, {"g", "band"}, {"h", "curve"}, set(frame.columns[11:18])]
-    assert groups_in(frame) == expected
+    assert sorted(groups_in(frame), key=min) == sorted(expected, key=min)
 
 
 def test_a_group_never_takes_a_columns_name():

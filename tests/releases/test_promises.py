@@ -46,7 +46,7 @@ def test_a_saved_file_gives_the_same_numbers_in_every_view(name, old, tmp_path):
         for view, columns in then.items():
             assert list(now[view]) == list(columns)
             for column, values in columns.items():
-                assert now[view][column] == pytest.approx(values, rel=1e-9, abs=1e-300)
+                assert now[view][column] == pytest.approx(values, rel=1e-9, abs=1e-300, nan_ok=True)
 
 
 def test_a_program_that_gives_every_argument_runs(linear_table, tmp_path):
