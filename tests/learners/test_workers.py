@@ -93,8 +93,10 @@ def _nap(shared, piece, report):
     time.sleep(0.1)
 
 
-def test_ctrl_c_starts_no_further_fit_of_an_estimator(linear_table):
-    started = []
+def test_ctrl_c_starts_no_further_fit_of_an_estimator(linear_table, request):
+    # A shell starts background jobs with this signal ignored.
+    started, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     class Interrupted(LinearRegression):
         def fit(self, X, y):
