@@ -124,6 +124,14 @@ def test_a_merged_cell_counts_for_each_of_its_rows():
     assert cells("book.xlsx")["ward"] == ["east", "east", None]
 
 
+def test_a_merged_cell_of_an_opendocument_sheet_counts_for_each_of_its_rows():
+    table = pd.DataFrame({"ward": ["east", "east", "west", "west"], "bed": [1, 2, 1, 2], "y": 0})
+    with pd.ExcelWriter("book.ods") as writer:
+        table.set_index(["ward", "bed"]).to_excel(writer, sheet_name="notes", startrow=1)
+        table.set_index(["ward", "bed"]).to_excel(writer, sheet_name="data", startrow=2, startcol=2)
+    assert cells("book.ods", sheet="data")["ward"] == table.ward.tolist()
+
+
 def test_a_binary_workbook_reads_the_same():
     with XlsbWriter("book.xlsb") as writer:
         writer.add_sheet("data")

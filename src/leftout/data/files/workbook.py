@@ -1,12 +1,21 @@
 """Excel and OpenDocument workbooks."""
 
 import zipfile
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from leftout.data.columns.spellings import common_mark
 from leftout.data.files import limits
@@ -17,6 +26,7 @@ from leftout.data.files.header import (
     outcome_not_found,
     take_header,
 )
+from leftout.data.files.opendocument import CellRange, merged_ranges
 from leftout.data.files.table import ReadOptions, Table
 from leftout.errors import InputError
 
@@ -26,8 +36,8 @@ def read_workbook(path: Path, request: ReadOptions) -> Table:
         _check_unpacked_size(path)
         with CalamineWorkbook.from_path(path) as workbook:
             sheet, note = _choose_sheet(workbook, request)
-            rows = _rows(workbook, sheet, request.skip_rows)
-    except (CalamineError, zipfile.BadZipFile) as error:
+            rows = _unmerged_rows(workbook, path, sheet)[request.skip_rows :]
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise InputError(
             f"Cannot read {path} as a workbook: {error}. Open it, and save it again as .xlsx "
             "without a password, or as CSV."
@@ -61,7 +71,7 @@ def _choose_sheet(workbook: CalamineWorkbook, request: ReadOptions) -> tuple[str
     elif len(sheets) == 1:
         fitting = sheets
     else:
-        heads = {name: _rows(workbook, name, request.skip_rows, HEAD_ROWS) for name in sheets}
+        heads = {name: _head(workbook, name, request.skip_rows) for name in sheets}
         fitting = [
             name
             for name, head in heads.items()
@@ -79,17 +89,29 @@ def _choose_sheet(workbook: CalamineWorkbook, request: ReadOptions) -> tuple[str
     return fitting[0], f"sheet {fitting[0]!r}" + f" of {len(sheets)}" * (len(sheets) > 1)
 
 
-def _rows(
-    workbook: CalamineWorkbook, name: str, skip: int, count: int | None = None
-) -> list[list[Any]]:
-    sheet = workbook.get_sheet_by_name(name)
+def _head(workbook: CalamineWorkbook, name: str, skip: int) -> list[list[Any]]:
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+    return _rows(sheet, skip + HEAD_ROWS)[skip:]
+
+
+def _unmerged_rows(workbook: CalamineWorkbook, path: Path, name: str) -> list[list[Any]]:
+    """A cell that is merged down a column stands for each of its rows."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged: Iterable[CellRange] = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        merged = merged_ranges(path, name)
+    rows = _rows(sheet)
+    for (top, column), (bottom, _) in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
+
+
+def _rows(sheet: CalamineSheet, count: int | None = None) -> list[list[Any]]:
     if sheet.end is None:
         return []
     limits.check_shape(sheet.end[0] + 1, sheet.end[1] + 1)
     # The empty area above the table is kept, so that rows have the numbers that Excel shows.
-    rows = sheet.to_python(skip_empty_area=False, nrows=None if count is None else skip + count)
-    # A cell that is merged down a column stands for each of its rows.
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[column : column + 1] = rows[top][column : column + 1]
-    return rows[skip:]
+    return sheet.to_python(skip_empty_area=False, nrows=count)
