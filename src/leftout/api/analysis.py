@@ -200,6 +200,7 @@ def untrained(
     request = Request.read(sample, arguments.get("groups"), arguments.get("by"), each=each)
     plan = Plan.read(sample, settings or Settings(), folds=arguments.get("folds", 5), **how)
     sample = replace(sample, warnings=(*sample.warnings, *plan.learner._warnings))
-    # Only a network trains on the masks that it expects, and a wide table has too many of them.
-    expected = [] if plan.learner._name == "screened" else list(request.groups.values())
+    # A network that sees few of the columns gains nothing from expecting a mask for each.
+    is_many = plan.learner._screens and len(request.groups) > plan.settings.network.most_expected
+    expected = [] if is_many else list(request.groups.values())
     return CrossFit(sample, plan, expected), request

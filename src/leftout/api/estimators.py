@@ -17,7 +17,6 @@ from leftout.data.outcomes.links import Link
 from leftout.data.sample import Column
 from leftout.errors import InputError
 from leftout.learners.augmented import AugmentedNetwork, network_of
-from leftout.learners.protocol import no_progress
 from leftout.learners.threads import single_threaded_blas
 from leftout.learners.training import Training
 from leftout.settings import Settings
@@ -74,7 +73,7 @@ class _AugmentedEstimator(BaseEstimator):
         inputs = self._encoder(_columns(X))
         training = Training(inputs, targets, link, design, nothing, len(X), Settings())
         with single_threaded_blas():
-            self._model = AugmentedNetwork(**arguments)._fit(training, seed, no_progress)
+            self._model = AugmentedNetwork(**arguments)._fit(training, seed)
         return self
 
     def _means(self, X: Any, without: Sequence[int | str] | str) -> Floats:
@@ -87,9 +86,7 @@ class _AugmentedEstimator(BaseEstimator):
         # training has not seen.
         partial = np.isnan(X[:, self._was_complete]).any(axis=1) | mask.any()
         if partial.any():
-            means[partial] = network_of(self._model).predict(
-                rows.take(partial), mask[None], no_progress
-            )[0]
+            means[partial] = network_of(self._model).predict(rows.take(partial), mask[None])[0]
         return means
 
     def _position(self, column: int | str) -> int:

@@ -40,7 +40,10 @@ class Question:
         return self.masks[[mask]] if self.pairs is None or not mask else self.pairs[mask - 1]
 
 
-def question_about(sample: Sample, groups: Groups, kind: str, measure: str, seed: int) -> Question:
+def question_about(
+    sample: Sample, groups: Groups, kind: str, measure: str, seed: int, others: Sequence[int] = ()
+) -> Question:
+    """`others` are the columns of further terms, which are measured apart and not adjusted for."""
     require_choice("kind", kind, KINDS)
     chosen = measure_for(measure, sample.outcome.type)
     require_group_count(len(groups))
@@ -53,6 +56,7 @@ def question_about(sample: Sample, groups: Groups, kind: str, measure: str, seed
         masks = ~present @ members
     else:
         nothing, grouped = np.zeros_like(members), np.tile(members.any(axis=0), (len(members), 1))
+        grouped[:, list(others)] = True
         sides = (nothing, members) if kind == "conditional" else (grouped & ~members, grouped)
         # Packed into bits, the masks of a wide table sort in the same order, far sooner.
         every = np.vstack([nothing[:1], *sides])

@@ -1,57 +1,99 @@
 """From held-out predictions to estimates and their uncertainty, for any measure and contrast."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Floats, Integers
+from leftout.estimand.contrast import Contrast
 from leftout.estimand.measures import RSquared
 from leftout.estimand.population import Population
 from leftout.estimand.question import Question
 from leftout.inference.bias_bounds import BiasBounds, bias_bounds
+from leftout.inference.by_row import ByRow
 from leftout.inference.estimates import Estimates, Evidence, ScoreTests
 from leftout.inference.held_out import HeldOut
+from leftout.inference.missed_signal import MissedSignal
 from leftout.inference.score_tests import score_tests
 from leftout.inference.surrogate import with_control_variate
 
 _CHUNK_CELLS = 2**22
+_USUAL_QUANTILE = 1.96
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Influence:
+    """Each row's influence on some terms, in blocks: a contrast, and masks by rows."""
+
+    blocks: tuple[tuple[Contrast, Floats], ...]
+    order: Integers | slice = field(default_factory=lambda: slice(None))
+
+    def __call__(self, rows: Integers) -> Floats:
+        """Terms by these rows."""
+        return np.vstack([contrast(own[:, rows]) for contrast, own in self.blocks])[self.order]
+
+
+@dataclass(frozen=True)
+class Assessment(ByRow):
     """The importances in one population, and the parts of their uncertainty."""
 
     population: Population
     estimate: Floats
-    influence: Floats
-    """Masks by rows."""
+    influence: Influence | None
+    """None where the terms are too many for a covariance."""
     plain_error: Floats
     plug_in: Floats | None
     from_repeats: Floats
+    """Terms by repeats: deviations whose products are the covariance that the seed adds."""
     from_subsets: Floats | None
-    """Covariances."""
+    """A covariance."""
     shortfall: Floats
     inflation: Floats
     """The bias bounds, in the measure's units."""
+    unseen: Floats
+    """The same for signal that the fit may have passed over."""
     evidence: Evidence
     score_tests: ScoreTests | None
     explained: float
     explained_error: float
     """The full model's R², whatever the measure, and its standard error."""
 
+    _shared = ("population", "influence", "from_subsets", "explained", "explained_error")
+
+    @classmethod
+    def concat(cls, parts: Sequence["Assessment"], order: Integers | None = None) -> "Assessment":
+        """Other terms of the same population, one part's after another's or in some order."""
+        known = [one.influence for one in parts if one.influence is not None]
+        if len(known) < len(parts):
+            return replace(cls.stacked(parts, order), influence=None)
+        ends = np.cumsum([len(one.estimate) for one in parts])
+        each = zip(np.split(np.arange(ends[-1]), ends[:-1]), known, strict=True)
+        places = np.concatenate([own[one.order] for own, one in each])
+        blocks = tuple(block for one in known for block in one.blocks)
+        influence = Influence(blocks, places if order is None else places[order])
+        return replace(cls.stacked(parts, order), influence=influence)
+
     @property
     def sampling_error(self) -> Floats:
         """The plain error, kept from vanishing at zero importance."""
         return np.hypot(self.plain_error, self.evidence.resolution)
 
+    @property
+    def seed_variance(self) -> Floats:
+        return np.square(self.from_repeats).sum(axis=1)
+
+    @property
+    def own_variance(self) -> Floats:
+        """What no two terms share."""
+        bias_bound = np.max([self.shortfall, self.inflation, self.unseen], axis=0)
+        return bias_bound**2 + self.evidence.resolution**2
+
     def extra_covariance(self) -> Floats:
         """Everything but the sampling of rows."""
-        bias_bound = np.maximum(self.shortfall, self.inflation)
-        extra = np.diag(bias_bound**2 + self.evidence.resolution**2) + self.from_repeats
+        extra = np.diag(self.own_variance) + self.from_repeats @ self.from_repeats.T
         return extra if self.from_subsets is None else extra + self.from_subsets
 
 
@@ -63,15 +105,13 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     if contrast.sampled is not None:
         shift, from_subsets = with_control_variate(held_out, values[: len(contrast.sampled)])
         estimate += shift
-    from_repeats = np.zeros((count, count))
-    if (repeats := by_repeat.shape[1]) > 1:
-        from_repeats += np.cov(contrast(by_repeat)) / repeats
+    from_repeats = seed_deviations(contrast(by_repeat))
 
     def error_of(influence_values: Floats) -> float:
         return float(np.sqrt(design.variance_of_mean(influence_values)))
 
     plain_error = np.array([error_of(own) for own in contrast.by_term(influence)])
-    variance = plain_error**2 + np.diag(from_repeats)
+    variance = plain_error**2 + np.square(from_repeats).sum(axis=1)
     if from_subsets is not None:
         variance += np.diag(from_subsets)
 
@@ -82,17 +122,21 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     shortfall, inflation = cost_of(np.array([bounds.shortfall, bounds.inflation]))
     if measure.ranks_only and contrast.pairs is not None:
         inflation = np.minimum(inflation, _same_share(bounds.inflation, estimate, calibrated))
-    resolution = 4 * cost_of(_noise_in_a_slope(calibrated)) * measure.unevenness(population, full)
+    noise, unevenness = _noise_in_a_slope(calibrated), measure.unevenness(population, full)
+    resolution, unseen = 4 * cost_of(noise) * unevenness, np.zeros(count)
+    if tests and held_out.is_cross_fitted and question.pairs is None:
+        limits = MissedSignal(calibrated).of_terms(noise)
+        unseen = allowance_for(cost_of(limits) * unevenness, resolution)
     of_constant, constant_influence = measure.evaluate(population, population.constant)
     total_error = np.hypot(
         error_of(influence[0] - constant_influence), cost_of(np.array(bounds.of_full))
     )
     evidence = Evidence(
         error_below=np.sqrt(variance + inflation**2),
-        error_above=np.sqrt(variance + shortfall**2),
+        error_above=np.sqrt(variance + np.maximum(shortfall, unseen) ** 2),
         resolution=resolution,
         total=np.full(count, values[0] - of_constant),
-        total_error=np.full(count, total_error),
+        total_error=np.hypot(total_error, unseen),
         most=np.full(count, measure.perfect - of_constant),
         full=np.full(count, values[0]),
         full_error=np.full(count, error_of(influence[0])),
@@ -103,13 +147,14 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     return Assessment(
         population=population,
         estimate=estimate,
-        influence=influence,
+        influence=Influence(((contrast, influence),)),
         plain_error=plain_error,
         plug_in=_plug_in(held_out),
         from_repeats=from_repeats,
         from_subsets=from_subsets,
         shortfall=shortfall,
         inflation=inflation,
+        unseen=unseen,
         evidence=evidence,
         score_tests=_score_tests(calibrated, bounds) if tests else None,
         explained=explained,
@@ -117,62 +162,67 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     )
 
 
+def seed_deviations(by_repeat: Floats) -> Floats:
+    """From each repeat's own estimates, terms by repeats."""
+    count = by_repeat.shape[1]
+    return (by_repeat - by_repeat.mean(axis=1, keepdims=True)) / np.sqrt(
+        max(count * (count - 1), 1)
+    )
+
+
+def allowance_for(limit: Floats, resolution: Floats) -> Floats:
+    """The bias bound that takes the 95% upper end of an estimate of zero to a limit.
+
+    It is zero where the interval reaches that far anyway, as it mostly does in a narrow table.
+    """
+    return np.sqrt(np.maximum(np.square(limit / _USUAL_QUANTILE) - limit * resolution, 0))
+
+
 def gather(
     terms: Sequence[str], subgroups: Sequence[str], question: Question, each: Sequence[Assessment]
 ) -> Estimates:
     """Join the overall assessment and those of the subgroups, and let go of the rows."""
-    design, size = each[0].population.design, len(each) * len(terms)
+    joined = Assessment.stacked(each)
+    covariance = joined.plain_error**2 + joined.seed_variance + joined.own_variance
+    if joined.influence is not None:
+        covariance = _sampling_covariance(each, max(len(joined.estimate), len(question.masks)))
+        covariance += linalg.block_diag(*(one.extra_covariance() for one in each))
+    from_subsets = [np.diag(one.from_subsets) for one in each if one.from_subsets is not None]
+    freedom = [float(one.population.design.degrees_of_freedom) for one in each]
+    return Estimates(
+        terms=tuple(terms),
+        subgroups=tuple(subgroups),
+        estimate=joined.estimate,
+        covariance=covariance,
+        plain_error=joined.plain_error,
+        degrees_of_freedom=np.repeat(freedom, len(terms)),
+        plug_in=joined.plug_in,
+        subset_error=np.sqrt(np.concatenate(from_subsets)) if from_subsets else None,
+        evidence=joined.evidence,
+        score_tests=joined.score_tests,
+        quadratic=joined.score_tests is not None and question.measure.quadratic,
+    )
+
+
+def _sampling_covariance(each: Sequence[Assessment], width: int) -> Floats:
+    design = each[0].population.design
 
     def influence_in(rows: Integers) -> Floats:
         """Each population's values, in the weights of the whole."""
         return np.hstack(
             [
-                question.contrast(one.influence[:, rows]).T
+                one.influence(rows).T
                 * (one.population.design.weights[rows] / design.weights[rows])[:, None]
                 for one in each
+                if one.influence is not None
             ]
         )
 
-    sampling = design.covariance_of_means(
-        influence_in, 1 + _CHUNK_CELLS // max(size, len(question.masks))
-    )
+    sampling = design.covariance_of_means(influence_in, 1 + _CHUNK_CELLS // width)
     # A subgroup with fewer clusters has a larger correction for their number.
     own = np.sqrt([one.population.design.small_sample_factor for one in each])
-    own = np.repeat(own / own[0], len(terms))
-    covariance = sampling * own * own[:, None]
-    covariance += linalg.block_diag(*(one.extra_covariance() for one in each))
-
-    subset_errors = [
-        None if one.from_subsets is None else np.diag(one.from_subsets) ** 0.5 for one in each
-    ]
-    freedom = [float(one.population.design.degrees_of_freedom) for one in each]
-    tests = _joined([one.score_tests for one in each])
-    return Estimates(
-        terms=tuple(terms),
-        subgroups=tuple(subgroups),
-        estimate=_joined([one.estimate for one in each]),
-        covariance=covariance,
-        plain_error=_joined([one.plain_error for one in each]),
-        degrees_of_freedom=np.repeat(freedom, len(terms)),
-        plug_in=_joined([one.plug_in for one in each]),
-        subset_error=_joined(subset_errors),
-        evidence=_joined([one.evidence for one in each]),
-        score_tests=tests,
-        quadratic=tests is not None and question.measure.quadratic,
-    )
-
-
-def _joined(parts: list[Any]) -> Any:
-    """One population's rows after another's. What is no list of rows is the same in all."""
-    first = parts[0]
-    if isinstance(first, np.ndarray):
-        return np.concatenate(parts)
-    if isinstance(first, tuple):
-        return sum(parts, ())
-    if isinstance(first, Evidence | ScoreTests):
-        by_field = {name: _joined([vars(one)[name] for one in parts]) for name in vars(first)}
-        return replace(first, **by_field)
-    return first
+    own = np.repeat(own / own[0], len(each[0].estimate))
+    return sampling * own * own[:, None]
 
 
 def _predictiveness(held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
@@ -182,21 +232,18 @@ def _predictiveness(held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
         held_out.population,
         held_out.predictions,
     )
-    n_masks, n_repeats, n_rows, _ = predictions.held_out.shape
+    n_masks, _, n_rows, _ = predictions.held_out.shape
     # Double precision unless memory matters, where rounding is far below the standard error.
     influence = np.zeros(
         (n_masks, n_rows), float if n_masks * n_rows < _CHUNK_CELLS else np.float32
     )
-    values, by_repeat = np.empty(n_masks), np.zeros((n_masks, n_repeats))
-    for mask, hidden in enumerate(held_out.question.masks):
-        if hidden.all():
+    values, is_constant = np.empty(n_masks), held_out.question.masks.all(axis=1)
+    for mask in range(n_masks):
+        if is_constant[mask]:
             values[mask], influence[mask] = measure.evaluate(population, population.constant)
-            continue
-        values[mask], influence[mask] = predictions.evaluate(measure, population, mask)
-        for repeat, folds in enumerate(predictions.folds if n_repeats > 1 else ()):
-            own = predictions.held_out[mask, repeat]
-            by_repeat[mask, repeat] = measure.evaluate(population, own, folds)[0]
-    return values, by_repeat, influence
+        else:
+            values[mask], influence[mask] = predictions.evaluate(measure, population, mask)
+    return values, predictions.by_repeat(measure, population) * ~is_constant[:, None], influence
 
 
 def _same_share(bias: Floats, estimate: Floats, held_out: HeldOut) -> Floats:

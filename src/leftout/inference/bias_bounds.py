@@ -10,9 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leftout.arrays import Floats
+from leftout.arrays import Floats, slices
 from leftout.inference.held_out import HeldOut
+from leftout.inference.roughness import Neighbours
 
+_CELLS_AT_ONCE = 2**21
 _PARTS_THAT_DIFFER = 4
 """Two of five folds differ in a quarter of their rows, and show a quarter of the variance."""
 
@@ -47,7 +49,7 @@ def bias_bounds(held_out: HeldOut) -> BiasBounds:
     excess_optimism = np.clip(-contrast(optimism), 0, _PARTS_THAT_DIFFER * of_smaller)
     return BiasBounds(
         shortfall=np.maximum(-seen_bias, 0) + settings.full_variance_factor * of_larger,
-        inflation=np.maximum(seen_bias, 0)
+        inflation=np.maximum(seen_bias, _fine_detail(held_out))
         + settings.reduced_variance_factor * of_smaller
         + settings.optimism_factor * excess_optimism,
         reduced_variance=settings.test_variance_factor * of_smaller,
@@ -60,17 +62,28 @@ def _residual_error(held_out: HeldOut) -> Floats:
     errors = np.zeros(len(held_out.question.masks))
     if not held_out.is_cross_fitted:
         return errors
-    search = held_out.search
-    corrected = held_out.mean(0, search.rows).copy()
-    for output, residuals in enumerate((search.population.targets - corrected).T):
-        missed = search(residuals, held_out.allowed(0))
-        corrected[:, output] += missed.fitted
-        errors[0] += missed.explained
+    search, count = held_out.search, held_out.question.contrast.matrix.shape[1]
+    full = held_out.mean(0, search.rows)
+    missed = search((search.population.targets - full).T, search.basis.allowed(held_out.hidden(0)))
+    errors[0], corrected = missed.explained.sum(), full.T + missed.fitted
     # A reduced mean is judged against the corrected full one, which has none of the noise.
-    for mask in range(1, held_out.question.contrast.matrix.shape[1]):
-        gaps, allowed = corrected - held_out.mean(mask, search.rows), held_out.allowed(mask)
-        errors[mask] = sum(search(gap, allowed).explained for gap in gaps.T)
+    for some in slices(count - 1, _CELLS_AT_ONCE // corrected.size):
+        masks = range(1, count)[some]
+        gaps = np.vstack([corrected - held_out.mean(mask, search.rows).T for mask in masks])
+        allowed = np.array([search.basis.allowed(held_out.hidden(mask)) for mask in masks])
+        found = search(gaps, np.repeat(allowed, len(corrected), axis=0))
+        errors[masks] = found.explained.reshape(len(masks), -1).sum(axis=1)
     return np.maximum(errors, 0)
+
+
+def _fine_detail(held_out: HeldOut) -> Floats | float:
+    """For each term, the error of the smaller model that only nearest neighbours reveal."""
+    pairs, settings = held_out.question.contrast.pairs, held_out.settings.inference
+    if pairs is None or not held_out.is_cross_fitted or not settings.inputs_for_neighbours:
+        return 0.0
+    rows, neighbours = held_out.search.rows, Neighbours(held_out.search, settings)
+    gaps = (held_out.mean(larger, rows) - held_out.mean(smaller, rows) for larger, smaller in pairs)
+    return np.array(list(map(neighbours.shared, gaps, map(held_out.hidden, pairs[:, 1]))))
 
 
 def _between_folds(held_out: HeldOut) -> tuple[Floats, Floats]:

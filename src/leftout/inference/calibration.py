@@ -8,9 +8,11 @@ from leftout.arrays import Floats
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
 from leftout.estimand.population import Population
+from leftout.regression.glm import solve_glm
 
 _BINS, _ROWS_IN_A_BIN = 10, 20
 _NEWTON_STEPS, _CONVERGED = 100, 1e-8
+_LEAST_PRECISION, _SEPARATED = 1e-14, 1e-6
 
 
 class Bin(NamedTuple):
@@ -72,24 +74,16 @@ def _last_coefficient(
     target: Floats, offset: Floats, features: Floats, link: Link, design: SamplingDesign
 ) -> Statistic:
     """By the link's estimating equation, which pseudo-outcomes also solve, and its sandwich."""
-    coefficients = np.zeros(features.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        mean = link.mean(offset + features @ coefficients)
-        curvature = link.slope(mean)
-        inverse = np.linalg.pinv(features.T * (design.weights * curvature) @ features)
-        influence = (features @ inverse) * (target - mean)[:, None]
-        step = design.mean(influence)
-        if not link.is_curved:
-            coefficients += step
-            influence = (features @ inverse) * (target - mean - features @ step)[:, None]
-            break
-        if np.abs(step).max() < _CONVERGED:
-            break
-        coefficients += step / max(1.0, np.abs(step).max())
-    else:
+    problem = features.T[None], target[None], design.weights, link, np.full(1, _LEAST_PRECISION)
+    fit = solve_glm(*problem, offset=offset, steps=_NEWTON_STEPS, tolerance=_CONVERGED)
+    coefficients, inverse, curvature, converged = (one[0] for one in fit)
+    if not converged or np.abs(inverse).max() * _LEAST_PRECISION > _SEPARATED:
         # The predictions separate the classes, or the class is absent.
         return Statistic(np.nan, np.nan)
+    influence = (features @ inverse) * (target - link.mean(offset + features @ coefficients))[
+        :, None
+    ]
     # Extreme predictions have leverage, and their residuals are too small (MacKinnon's HC3).
-    leverage = design.weights * curvature * (features @ inverse * features).sum(axis=1)
+    leverage = curvature * (features @ inverse * features).sum(axis=1)
     variance = design.variance_of_mean(influence[:, -1] / np.maximum(1 - leverage, 0.1))
     return Statistic(float(coefficients[-1]), float(np.sqrt(variance)))

@@ -1,16 +1,18 @@
 """What inference hands to a result: enough for any interval, and no per-row value."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from leftout.arrays import Floats
+from leftout.arrays import Floats, Integers
+from leftout.inference.by_row import ByRow
 
 
 @dataclass(frozen=True)
-class ScoreTests:
+class ScoreTests(ByRow):
     """The two tests of zero. A unit is the importance that one unit of noncentrality proves.
 
     Units are zero for a measure that different conditional means need not change.
@@ -28,13 +30,15 @@ class ScoreTests:
     linear_score: tuple[Floats, ...] = ()
     """Standardised, with the statistic as its squared length. Imputed tables pool these."""
 
+    _shared = ("linear_share", "raising_level")
+
     @property
     def bound_the_importance(self) -> bool:
         return bool(np.any(self.linear_unit + self.learned_unit))
 
 
 @dataclass(frozen=True)
-class Directions:
+class Directions(ByRow):
     """The score tests as format version 2 holds them."""
 
     fixed_statistic: Floats
@@ -46,7 +50,7 @@ class Directions:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(ByRow):
     """What the two ends of an interval rest on."""
 
     error_below: Floats
@@ -75,7 +79,7 @@ class Family(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Estimates:
+class Estimates(ByRow):
     """Every array has one entry per table row: all terms, for one family after another."""
 
     terms: tuple[str, ...]
@@ -114,6 +118,44 @@ class Estimates:
     """The horizons or classes that have rows of their own, and "horizon" or "class"."""
     signed: bool = False
     """Whether the true values can be negative, as for fixed models. Intervals are then Wald's."""
+
+    _shared = (
+        *("terms", "subgroups", "covariance", "quadratic", "format_version"),
+        *("parents", "columns", "targets", "target_kind", "signed"),
+    )
+
+    def take(self, terms: Iterable[int]) -> "Estimates":
+        """These terms in this order, in every family. They no longer form a hierarchy."""
+        places = list(terms)
+        rows = self.rows_of(places)
+        return replace(
+            self.stacked([self], rows),
+            terms=tuple(self.terms[at] for at in places),
+            covariance=self.covariance[np.ix_(*[rows] * self.covariance.ndim)],
+            parents=(),
+            columns=tuple(self.columns[at] for at in places) if self.columns else (),
+        )
+
+    def concat(self, other: "Estimates", across: Floats | None = None) -> "Estimates":
+        """With another's terms after these, in every family. `across` is their covariance."""
+        count, n_families = len(self.estimate), len(self.families)
+        places = np.split(np.arange(count + len(other.estimate)), [count])
+        rows = np.hstack([own.reshape(n_families, -1) for own in places]).ravel()
+        covariance = np.r_[self.variance, other.variance]
+        if across is not None:
+            covariance = np.block([[self.covariance, across], [across.T, other.covariance]])
+        return replace(
+            self.stacked([self, other], rows),
+            terms=self.terms + other.terms,
+            covariance=covariance[np.ix_(*[rows] * covariance.ndim)],
+            parents=(),
+            columns=self.columns + other.columns if other.columns else (),
+        )
+
+    def rows_of(self, terms: Sequence[int]) -> Integers:
+        """The rows of some terms, in one family after another."""
+        starts = np.array([family.rows.start for family in self.families])
+        return (starts[:, None] + np.array(terms, dtype=int)).ravel()
 
     @property
     def variance(self) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
+from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
 from leftout.estimand.population import Population
 from leftout.estimand.predictions import Predictions
@@ -30,6 +31,8 @@ class HeldOut:
     map: Callable[..., Iterable[Any]] = map
     """Like the built-in one, and perhaps on several threads."""
     settings: Settings = field(default_factory=Settings)
+    undersmoothed: Callable[[Encoded, Floats, SamplingDesign], Floats] | None = None
+    """Gives cross-fitted predictions of any targets, by a learner that overfits a little."""
 
     @property
     def is_cross_fitted(self) -> bool:
@@ -54,11 +57,11 @@ class HeldOut:
         assert self.inputs is not None
         rows = np.random.default_rng(0).permutation(self.inside)
         rows = rows[: self.settings.inference.rows_for_selection]
-        return HeldOutSearch(self.inputs, self.population, rows, self.settings)
+        return HeldOutSearch(self.inputs, self.population, rows, self.mean(0, rows), self.settings)
 
-    def allowed(self, mask: int) -> Booleans:
-        """The terms of the basis that the prediction under a mask may depend on."""
-        return self.search.basis.allowed(self.on_inputs(self.question.alternatives(mask)))
+    def hidden(self, mask: int) -> Booleans:
+        """Alternatives by inputs. A mask's prediction is a sum of one function under each."""
+        return self.on_inputs(self.question.alternatives(mask))
 
     def calibrated(self) -> "HeldOut":
         """With one increasing map, for all masks, that makes the full scores probabilities."""

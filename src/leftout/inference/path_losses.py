@@ -81,7 +81,7 @@ def path_losses(
     assessment, measure = assess(held_out, tests=False), held_out.question.measure
     evidence = assessment.evidence
     loss = assessment.estimate + _excess_of_averaging(held_out)
-    variance = assessment.plain_error**2 + np.diag(assessment.from_repeats)
+    variance = assessment.plain_error**2 + assessment.seed_variance
     errors = np.array([missed, disagreement])
     cost_of = partial(measure.cost, held_out.population, held_out.mean(0))
     missed, disagreement = np.where(errors > 0, cost_of(errors), 0)

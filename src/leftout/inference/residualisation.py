@@ -7,8 +7,9 @@ import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.data.design.sampling_design import SamplingDesign
 from leftout.inference.held_out import HeldOut
-from leftout.regression.products import products
+from leftout.regression.gram import gram_matrix
 from leftout.regression.terms import standardise
 
 COLLINEAR = 1e-5
@@ -25,28 +26,22 @@ class Residuals(NamedTuple):
     """The share of the independent units that the regression has not used up."""
 
 
-def controls_for(held_out: HeldOut, mask: int, sides: Floats) -> Booleans:
-    """The terms of the basis to regress some values on, given those in the searched rows."""
-    search, settings, allowed = held_out.search, held_out.settings.inference, held_out.allowed(mask)
-    if not settings.residualise:
-        return np.zeros_like(allowed)
-    units = held_out.population.design.effective_units
-    lines = allowed & search.basis.terms.is_input
-    controls = lines & (lines.sum() * settings.units_per_term <= units)
-    leading = allowed & (np.arange(len(allowed)) < settings.leading_terms)
-    if leading.sum() * settings.rows_per_leading_term <= units:
-        return controls | leading
-    # What predicts either side is removed from both (Belloni, Chernozhukov and Hansen, 2014).
-    # The last two sides, which hold the outcome, get a full search. The others share a few terms.
-    limit = max(settings.controls_for_a_group // sides.shape[1], 1)
-    found = [search(side, allowed, limit).terms for side in sides.T[:-2]]
-    found += [search(side, allowed).terms for side in sides.T[-2:]]
-    # The strongest term of every side goes before the second of any.
-    order = np.argsort(np.concatenate([np.arange(len(one)) for one in found]), kind="stable")
-    distinct = list(dict.fromkeys(np.concatenate(found)[order]))
-    room = search.population.design.effective_units // settings.units_per_direction
-    controls[distinct[: int(room)]] = True
-    return controls
+def orthonormal(features: Floats, weights: Floats) -> Floats:
+    """Rows by directions that span some centred features, with mean squares of one."""
+    features = features.astype(float)
+    sizes = np.sqrt(weights @ np.square(features))
+    features /= np.where(sizes > 1e-9 * sizes.max(initial=0), sizes, np.inf)
+    variances, axes = np.linalg.eigh(features.T * weights @ features)
+    return features @ (axes[:, variances > COLLINEAR] / np.sqrt(variances[variances > COLLINEAR]))
+
+
+def units_used(directions: Floats, design: SamplingDesign) -> float:
+    """By a regression on some orthonormal directions by rows. Only what differs between clusters
+    uses any of them up."""
+    if design.clusters is None:
+        return len(directions)
+    sizes = design.shares(np.ones(len(design)))
+    return float(np.square(design.shares(directions.T)).sum(axis=1) @ (1 / sizes))
 
 
 def blocks_for(held_out: HeldOut, controls: Sequence[Booleans]) -> list[Integers]:
@@ -84,7 +79,7 @@ class _Block:
     def __init__(self, held_out: HeldOut, rows: Integers, used: Booleans) -> None:
         assert held_out.inputs is not None
         self.values, self._used = held_out.inputs.take(rows).completed, used
-        design, terms = held_out.population.design.take(rows), held_out.search.basis.terms[used]
+        design, terms = held_out.population.design.take(rows), held_out.search.terms[used]
         # Single precision halves the time, and its rounding is far below a long block's noise.
         precision, penalty = (np.float32, 1e-4) if len(rows) > _LONG_BLOCK else (np.float64, 1e-9)
         features: Floats = np.ones((len(rows), 1 + len(terms)), precision, "F")
@@ -100,7 +95,7 @@ class _Block:
         self._root: Floats = np.sqrt(design.weights).astype(precision)
         features *= self._root[:, None]
         self._features = features
-        self._gram = products(features, penalty) + penalty * np.eye(features.shape[1])
+        self._gram = gram_matrix(features, penalty) + penalty * np.eye(features.shape[1])
 
     def residuals(self, batch: list[tuple[Booleans, list[Floats]]]) -> Iterator[Residuals]:
         stacked = np.vstack([side.T for _, own in batch for side in own], dtype=self._root.dtype)

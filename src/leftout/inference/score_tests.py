@@ -9,26 +9,28 @@ smaller model would otherwise look like a real effect.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
-from leftout.data.columns.encoding import InputKind
+from leftout.arrays import Floats, Integers, slices
 from leftout.data.design.sampling_design import SamplingDesign
+from leftout.inference.controls import Controls, Sides, controls_for
 from leftout.inference.held_out import HeldOut
+from leftout.inference.proxies import flexibly_left, may_be_a_proxy
 from leftout.inference.residualisation import (
     COLLINEAR,
     Residuals,
     blocks_for,
-    controls_for,
     residualised,
 )
+from leftout.regression.screening import leading_components
 from leftout.regression.terms import Shape, Terms
 
 _MOST_PRODUCTS = 1000
+_TERMS_AT_ONCE = 64
 
 
 class LinearTest(NamedTuple):
@@ -38,6 +40,13 @@ class LinearTest(NamedTuple):
     """The mean square of the residuals that the group's lines explain."""
     score: Floats
     """One entry for each input and combination of outputs. Its squared length is the statistic."""
+    slopes: Floats
+    """On the inputs: the combination that the residuals follow most."""
+
+    def at_most(self, statistic: float) -> "LinearTest":
+        share = min(statistic / (self.statistic or 1), 1)
+        scaled = {"explained": share * self.explained, "score": np.sqrt(share) * self.score}
+        return self._replace(statistic=share * self.statistic, **scaled)
 
 
 class LearnedTest(NamedTuple):
@@ -55,7 +64,9 @@ class _Hypothesis:
     """The group's inputs, or for an interaction the products of its two columns' inputs."""
     rotation: Floats
     """From those terms to the directions of the linear test."""
-    controls: Booleans
+    controls: Controls
+    left: Floats | None = None
+    """For a second look: rows by what a flexible learner leaves of the line and of the mean."""
 
 
 class _Moments(NamedTuple):
@@ -74,16 +85,35 @@ def score_tests(
     held_out: HeldOut, reduced_variance: Floats
 ) -> tuple[list[LinearTest], list[LearnedTest]]:
     """One test of each kind for each term."""
-    pairs, population = held_out.question.contrast.pairs, held_out.population
+    pairs = held_out.question.contrast.pairs
     assert pairs is not None
-    hypotheses = [_hypothesis(held_out, *pair) for pair in pairs]
-    controls = [one.controls for one in hypotheses]
+    batches = (pairs[some] for some in slices(len(pairs), _TERMS_AT_ONCE))
+    hypotheses = [one for batch in batches for one in _hypotheses(held_out, batch)]
+    linear, learned = _tests(held_out, hypotheses, reduced_variance)
+    for at, one in enumerate(hypotheses):
+        z = max(np.sqrt(max(linear[at].statistic - linear[at].rank + 1, 0)), learned[at].z)
+        if may_be_a_proxy(held_out, one.smaller, z, one.controls.curved_share):
+            left = flexibly_left(held_out, one.larger, one.smaller, one.terms, linear[at].slopes)
+            again = replace(one, rotation=np.eye(1), left=left)
+            (line,), (curve,) = _tests(held_out, [again], reduced_variance[[at]])
+            # What the flexible learner removed of the score, it may have left as much again of.
+            kept = line.explained / (line.slopes[0] or np.inf) / linear[at].explained
+            statistic = line.statistic * np.clip(2 - 1 / max(kept, 0.5), 0, 1) ** 2
+            linear[at], learned[at] = linear[at].at_most(statistic), min(learned[at], curve)
+    return linear, learned
+
+
+def _tests(
+    held_out: HeldOut, hypotheses: Sequence[_Hypothesis], reduced_variance: Floats
+) -> tuple[list[LinearTest], list[LearnedTest]]:
+    population, controls = held_out.population, [one.controls.terms for one in hypotheses]
 
     def moments_in(rows: Integers) -> list[_Moments]:
         targets, larger_of = (
             population.targets[rows],
             lru_cache(1)(lambda m: held_out.mean(m, rows)),
         )
+        design, weight = population.design.take(rows), population.design.weights[rows].sum()
 
         def sides_of(number: int, values: Floats) -> list[Floats]:
             one = hypotheses[number]
@@ -91,14 +121,19 @@ def score_tests(
             learned = larger_of(one.larger) - reduced
             # Two fits that differ by rounding alone give no direction.
             learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
-            lines, errors = np.dot(one.terms(values), one.rotation), targets - reduced
+            errors = targets - reduced
+            if one.left is None:
+                lines = np.dot(one.terms(values), one.rotation)
+            else:
+                lines, learned = np.hsplit(one.left[rows], [1])
             hidden = held_out.question.alternatives(one.smaller)
             tested = population.tested_residuals(errors, reduced, rows, hidden)
             return [lines, tested, learned, errors]
 
-        design, weight = population.design.take(rows), population.design.weights[rows].sum()
-        each = residualised(held_out, rows, controls, sides_of)
-        return [_moments(one, design, weight) for one in each]
+        return [
+            _moments(one, design, weight)
+            for one in residualised(held_out, rows, controls, sides_of)
+        ]
 
     by_block = held_out.map(moments_in, blocks_for(held_out, controls))
     totals = [_summed(blocks) for blocks in zip(*by_block, strict=True)]
@@ -114,30 +149,37 @@ def score_tests(
     return linear, learned
 
 
-def _hypothesis(held_out: HeldOut, larger: int, smaller: int) -> _Hypothesis:
+def _hypotheses(held_out: HeldOut, pairs: Integers) -> list[_Hypothesis]:
     search, settings = held_out.search, held_out.settings.inference
-    terms, design = _tested_terms(held_out, larger, smaller), search.population.design
-    values = terms(search.basis.values)
-    values = values - design.mean(values)
+    design, parts, sides = search.population.design, [], []
     affordable = design.effective_units // settings.units_per_direction
     most = int(np.clip(affordable, 2, settings.most_directions))
-    rotation = np.eye(len(terms)) if len(terms) <= most else _principal_axes(values, design, most)
-    reduced = held_out.mean(smaller, search.rows)
-    errors, hidden = search.population.targets - reduced, held_out.question.alternatives(smaller)
-    residuals = held_out.population.tested_residuals(errors, reduced, search.rows, hidden)
-    learned = held_out.mean(larger, search.rows) - reduced
-    controls = controls_for(held_out, smaller, np.hstack([values @ rotation, residuals, learned]))
-    return _Hypothesis(larger, smaller, terms, rotation, controls)
+    for larger, smaller in pairs.tolist():
+        terms = _tested_terms(held_out, larger, smaller)
+        values = terms(search.basis.values)
+        values = values - design.mean(values)
+        rotation = (
+            np.eye(len(terms)) if len(terms) <= most else _principal_axes(values, design, most)
+        )
+        reduced, masks = (
+            held_out.mean(smaller, search.rows),
+            held_out.question.alternatives(smaller),
+        )
+        errors = search.population.targets - reduced
+        residuals = held_out.population.tested_residuals(errors, reduced, search.rows, masks)
+        learned = held_out.mean(larger, search.rows) - reduced
+        outcomes = [leading_components(one, design, 2) for one in (residuals, learned)]
+        parts.append((larger, smaller, terms, rotation))
+        sides.append(Sides(held_out.hidden(smaller), (values @ rotation).T, np.vstack(outcomes)))
+    each = zip(parts, controls_for(held_out, sides), strict=True)
+    return [_Hypothesis(*own, controls) for own, controls in each]
 
 
 def _tested_terms(held_out: HeldOut, larger: int, smaller: int) -> Terms:
     inputs, question = held_out.inputs, held_out.question
     assert inputs is not None
-    # The raw values of a skewed column would let a few rows decide.
-    has_scores = np.isin(inputs.owner, inputs.owner[inputs.role == InputKind.NORMAL_SCORE])
-    usable = ~(has_scores & (inputs.role == InputKind.VALUE))
     sides = held_out.on_inputs(question.alternatives(smaller) & ~question.masks[larger])
-    first, *second = (np.flatnonzero(side & usable) for side in sides)
+    first, *second = (np.flatnonzero(side & inputs.is_even) for side in sides)
     if not second:
         return Terms.of(Shape.LINEAR, first)
     left, right = (one.ravel()[:_MOST_PRODUCTS] for one in np.meshgrid(first, second[0]))
@@ -198,7 +240,8 @@ def _linear(moments: _Moments, rotation: Floats, design: SamplingDesign) -> Line
     if rotation.shape[0] != rotation.shape[1]:
         # Principal axes differ between imputed tables, so scores along them cannot be averaged.
         standardised = standardised[:0]
-    return LinearTest(statistic, max(rank, 1), explained, standardised)
+    slopes = rotation @ (axes / np.sqrt(sizes)) @ score.reshape(-1, n_combinations)[:, 0]
+    return LinearTest(statistic, max(rank, 1), explained, standardised, slopes)
 
 
 def _bartlett(r_squared: float, rank: int, freedom: float) -> float:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.design.sampling_design import SamplingDesign
+from leftout.inference.controls import Sides, controls_for
 from leftout.inference.held_out import HeldOut
-from leftout.inference.residualisation import Residuals, blocks_for, controls_for, residualised
+from leftout.inference.residualisation import Residuals, blocks_for, residualised
 
 Functions = Callable[[int, Integers], Floats]
 """For a term and some rows: rows by functions of its column."""
@@ -22,6 +23,7 @@ _DETERMINED = 1e-3
 """A direction with less of its variance left by the other columns holds only their error."""
 _NEGLIGIBLE_PART = 0.01
 _ROWS_FOR_A_SANDWICH = 20
+_TERMS_AT_ONCE = 64
 
 
 class Contrasts(NamedTuple):
@@ -116,8 +118,9 @@ class PartiallyLinear:
 
     def __init__(self, held_out: HeldOut, probes: Functions) -> None:
         self._held_out = held_out
-        terms = range(len(held_out.question.without))
-        self._controls = [self._controls_of(term, probes) for term in terms]
+        terms, self._controls = range(len(held_out.question.without)), []
+        for some in slices(len(terms), _TERMS_AT_ONCE):
+            self._controls += self._controls_of(terms[some], probes)
 
     def fit(self, functions: Functions, terms: Sequence[int]) -> Iterator[LeastSquares]:
         held_out, controls = self._held_out, [self._controls[term] for term in terms]
@@ -136,16 +139,23 @@ class PartiallyLinear:
             units_left = float(np.mean([part.units_left for part in parts]))
             yield LeastSquares(rows, design, functions(term, rows), left, outcome, units_left)
 
-    def _controls_of(self, term: int, probes: Functions) -> Booleans:
+    def _controls_of(self, terms: Sequence[int], probes: Functions) -> list[Booleans]:
         held_out, settings = self._held_out, self._held_out.settings.findings.curves
-        mask, search = held_out.question.without[term], held_out.search
-        lines = held_out.allowed(mask) & search.basis.terms.is_input
-        probed, outcome = probes(term, search.rows), self._outcome(term, search.rows)
-        if lines.sum() * settings.units_per_line > held_out.population.design.effective_units:
-            return controls_for(held_out, mask, np.hstack([probed, outcome]))
-        # Beside all lines only curves are left to find, and a search for each level costs much.
-        sides = np.hstack([probed[:, : settings.probes_beside_lines], outcome])
-        return np.asarray(lines | controls_for(held_out, mask, sides))
+        search, each, lines = held_out.search, [], []
+        for term in terms:
+            hidden, probed = (
+                held_out.hidden(held_out.question.without[term]),
+                probes(term, search.rows),
+            )
+            own = search.terms.visible(hidden[0]) & search.terms.is_input
+            own &= own.sum() * settings.units_per_line <= search.units
+            # Beside all lines only curves are left to find, and a search for each level costs much.
+            probed = probed[:, : settings.probes_beside_lines] if own.any() else probed
+            each.append(Sides(hidden, probed.T, self._outcome(term, search.rows).T))
+            lines.append(own)
+        return [
+            own | one.terms for own, one in zip(lines, controls_for(held_out, each), strict=True)
+        ]
 
     def _outcome(self, term: int, rows: Integers) -> Floats:
         held_out = self._held_out

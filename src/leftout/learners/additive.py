@@ -1,115 +1,134 @@
 """A penalised additive model, with the few thresholds and products that a search finds.
 
 Terms that the search picks are hardly shrunk, since that would bias their importance. All other
-lines, levels and curves share ridge penalties, which collect many small effects if there are any.
-Without the search, it is the ridge that does better where effects are many and weak.
+lines, levels and curves share penalties, which collect many small effects if there are any.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.data.outcomes.links import Link
-from leftout.learners.protocol import Fitted, Progress, ValidationFit, ValidationSplit
+from leftout.learners.linear import ridge_slopes, to_link_scale
+from leftout.learners.protocol import Fitted
 from leftout.learners.training import Training
-from leftout.regression.basis import Basis, Combination, Features
-from leftout.regression.ridge import ridge
+from leftout.learners.validation import ValidationFit, ValidationSplit
+from leftout.regression.basis import Basis, Standardised
 from leftout.regression.search import Search
-from leftout.regression.stepwise import Regression, Response, select
-from leftout.regression.terms import Shape, Terms
+from leftout.regression.shrinkage import shrunk_coefficients
+from leftout.regression.stepwise import Regression, Response
+from leftout.regression.terms import WAVES, Shape, Terms, curved_inputs
 
 _ALL_LINES, _ALL_CURVES = -1, -2
 
 
 @dataclass(frozen=True)
-class Additive(Fitted):
-    outputs: list[tuple[float, Combination]]
-    link: Link
+class _Output:
+    intercept: float
+    terms: Standardised
+    slopes: Floats
+    found: Terms
 
-    def predict(self, rows: Encoded, masks: Booleans, progress: Progress) -> Floats:
-        """A term with a hidden input counts as its mean."""
-        hidden = masks[:, rows.owner]
-        each = [intercept + terms(rows.completed, hidden) for intercept, terms in self.outputs]
-        return self.link.means(np.stack(each, axis=-1))
+    def __call__(self, values: Floats, hidden: Booleans) -> Floats:
+        visible, place = np.unique(self.terms.terms.visible(hidden), axis=0, return_inverse=True)
+        return self.intercept + self.terms.sums(values, self.slopes * visible)[place]
 
 
 @dataclass(frozen=True)
-class _SearchedFit(ValidationFit):
-    found: list[Terms]
+class Additive(Fitted):
+    outputs: list[_Output]
+    link: Link
+    all_lines: tuple[Floats, Floats] | None = None
+    """Where screening dropped some: the centre of each input, and outputs by inputs of slopes."""
 
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
+        """A term with a hidden input counts as its mean."""
+        return self.link.means(self.linear(rows, masks[:, rows.owner]))
+
+    def linear(self, rows: Encoded, hidden: Booleans) -> Floats:
+        linear = np.stack([one(rows.completed, hidden) for one in self.outputs], axis=-1)
+        if self.all_lines is not None:
+            centre, slopes = self.all_lines
+            centred = rows.completed - centre
+            for output, own in enumerate(slopes):
+                linear[..., output] += (own * ~hidden) @ centred.T
+        return linear
+
+
+@dataclass(frozen=True)
+class _AdditiveFit(ValidationFit):
+    found: list[Terms]
     name = "additive"
 
-    def finished(self, split: ValidationSplit, progress: Progress) -> Fitted:
-        return _searched(split.for_regression(validation_too=True), self.found)[0]
+    def finished(self, split: ValidationSplit) -> Fitted:
+        model = fit_additive(split.known, split.known.screened().terms, self.found)
+        return _with_all_lines(model, split, np.zeros(len(split.known), dtype=bool))
 
 
-class _RidgeFit(ValidationFit):
-    name = "ridge"
-
-    def finished(self, split: ValidationSplit, progress: Progress) -> Fitted:
-        return unsearched(split.for_regression(validation_too=True))
-
-
-def validate_additive(split: ValidationSplit, progress: Progress) -> ValidationFit:
-    model, found = _searched(split.for_regression())
-    return _SearchedFit(split.predicted_by(model), found)
+def validate_additive(split: ValidationSplit) -> ValidationFit:
+    model = fit_additive(split.unjudged, split.screening.terms)
+    predictions = split.predicted_by(_with_all_lines(model, split, split.is_judged))
+    return _AdditiveFit(predictions, [one.found for one in model.outputs])
 
 
-def validate_ridge(split: ValidationSplit, progress: Progress) -> ValidationFit:
-    return _RidgeFit(split.predicted_by(unsearched(split.for_regression())))
-
-
-def searched(sample: Training) -> Additive:
-    return _searched(sample)[0]
-
-
-def unsearched(sample: Training) -> Additive:
-    basis, outputs = basis_of(sample), []
-    limit = max(2, min(basis.settings.most_terms, len(sample) // 8))
-    for response in sample.responses():
-        # The selection only measures the noise, which the outcome's whole variance would overstate.
-        _, sparse_fit = select(response, basis.features, basis.prices, limit)
-        outputs.append(_penalised(sample, basis, response, basis.terms[:0], sparse_fit))
-    return Additive(outputs, sample.link)
-
-
-def basis_of(sample: Training) -> Basis:
-    return Basis(sample.inputs, sample.targets, sample.design, sample.settings.regression)
-
-
-def _searched(sample: Training, known: list[Terms] | None = None) -> tuple[Additive, list[Terms]]:
-    basis, outputs, found = basis_of(sample), [], []
-    search = Search(basis)
+def fit_additive(sample: Training, terms: Terms, known: list[Terms] | None = None) -> Additive:
+    """On a basis of these terms. Those `known` from most of the same rows shorten the search."""
+    basis = Basis(sample.inputs, terms, sample.settings.regression)
+    search, outputs = Search(basis), []
     for output, response in enumerate(sample.responses()):
-        terms, sparse_fit = search(response, None if known is None else known[output])
-        outputs.append(_penalised(sample, basis, response, terms, sparse_fit))
-        found.append(terms)
-    return Additive(outputs, sample.link), found
+        found, sparse_fit = search(response, None if known is None else known[output])
+        outputs.append(_penalised(sample, basis, response, found, sparse_fit))
+    return Additive(outputs, sample.link)
 
 
 def _penalised(
     sample: Training, basis: Basis, response: Response, found: Terms, sparse_fit: Regression
-) -> tuple[float, Combination]:
-    """The intercept and the terms of a ridge on those `found`, and the basis's lines and hinges."""
-    owner, terms = sample.inputs.owner, basis.terms
-    lines = terms[terms.is_input & ~np.isin(terms.input[:, 0], found.input[found.is_input, 0])]
-    hinges = terms[np.isin(terms.shape[:, 0], (Shape.ABOVE, Shape.BELOW))]
-    model = Features(basis.values, Terms.join([found, lines, hinges]))
-
-    # A found term, a factor and the curve of a column that matters each have their own penalty.
-    n_columns = owner.max() + 1
-    line_owner, hinge_owner = owner[lines.input[:, 0]], owner[hinges.input[:, 0]]
-    is_factor = np.bincount(owner, sample.inputs.role == InputKind.LEVEL)[line_owner] > 2
-    matters = np.isin(hinge_owner, owner[found.input])
-    family = np.r_[
-        2 * n_columns + np.arange(len(found)),
-        np.where(is_factor, line_owner, _ALL_LINES),
-        np.where(matters, n_columns + hinge_owner, _ALL_CURVES),
+) -> _Output:
+    """A found term, a factor, and the hinges and the waves of a column that matters, each have a
+    penalty of their own. The other terms share one, unless screening chose them for their fit."""
+    inputs, terms, n_columns = sample.inputs, basis.terms, sample.inputs.owner.max() + 1
+    owner = inputs.owner[terms.input[:, 0]]
+    is_factor = np.bincount(inputs.owner, inputs.role == InputKind.LEVEL)[owner] > 2
+    matters = np.isin(owner, inputs.owner[found.input])
+    bends = np.isin(owner, inputs.owner[found.input[~found.is_input & (found.degree == 1)]])
+    is_line = terms.is_input & ~np.isin(terms.input[:, 0], found.input[found.is_input, 0])
+    is_hinge, is_wave = terms.is_of(Shape.ABOVE, Shape.BELOW), terms.is_of(*WAVES)
+    n_curved = inputs.is_even[curved_inputs(basis.values)].sum()
+    kinds = [
+        (is_line & is_factor & (matters | _holds_all_lines(sample)), owner),
+        (is_line & _holds_all_lines(sample), _ALL_LINES),
+        (is_hinge & matters, n_columns + owner),
+        (is_wave & bends, 2 * n_columns + owner),
+        (is_hinge & (n_curved <= basis.settings.most_curved_inputs), _ALL_CURVES),
     ]
-    slopes = ridge(response, model.features, family, sparse_fit.noise(model.features))
+    used, families = zip(*kinds, strict=True)
+    shared = np.any(used, axis=0)
+    family = np.r_[3 * n_columns + np.arange(len(found)), np.select(used, families)[shared]]
+    model = Basis(inputs, Terms.join([found, terms[shared]]), basis.settings)
+    start = np.r_[sparse_fit.coefficients[0], np.zeros(len(family))]
+    noise = sparse_fit.noise(model.features)
+    intercept, *slopes = shrunk_coefficients(response, model.features, family, noise, start)
     # A long table is judged on far more rows than this fit saw, and there its noise would show.
     is_long = sample.table_rows >= sample.settings.stack.long_table
-    tolerance = sparse_fit.slope_error * (1 if is_long else 0.01)
-    return float(slopes[0]), model.combination(np.arange(len(family)), slopes[1:], tolerance)
+    kept = np.abs(slopes) > sparse_fit.slope_error * (1 if is_long else 0.01)
+    return _Output(intercept, model.standardised[kept], np.array(slopes)[kept], found)
+
+
+def _holds_all_lines(sample: Training) -> bool:
+    return len(sample.inputs.owner) <= sample.settings.regression.most_lines
+
+
+def _with_all_lines(model: Additive, split: ValidationSplit, unseen: Booleans) -> Additive:
+    """With the ridge of the residuals, where the lines were too many for the model itself."""
+    known = split.known
+    if _holds_all_lines(known):
+        return model
+    nothing = np.zeros((1, len(known.inputs.owner)), dtype=bool)
+    means = known.link.mean(model.linear(known.inputs, nothing)[0]).T
+    slopes, penalty, _ = ridge_slopes(split, known.targets.T - means, unseen)
+    if penalty > known.settings.linear.negligible_penalty * split.ridge.largest_eigenvalue:
+        return model
+    gain = to_link_scale(split.ridge.sums(known.inputs.completed, slopes), means, known)
+    return replace(model, all_lines=(split.ridge.centre, gain[:, None] * slopes))

@@ -12,9 +12,11 @@ from leftout.errors import InputError
 from leftout.learners.base_learners import base_learners
 from leftout.learners.network.fitting import Network, fit_plain
 from leftout.learners.network.options import NetworkOptions, read_options
-from leftout.learners.protocol import BaseLearner, Fitted, Learner, Progress, ValidationFit, part_of
+from leftout.learners.progress import step_of
+from leftout.learners.protocol import Fitted, Learner
 from leftout.learners.stack import Stack, fit_stack
 from leftout.learners.training import Training
+from leftout.learners.validation import BaseLearner, ValidationFit
 from leftout.settings import Settings
 
 
@@ -82,20 +84,22 @@ class AugmentedNetwork(Learner):
     def _takes_any_mask(self) -> bool:
         return self._options().tuned
 
+    @property
+    def _screens(self) -> bool:
+        return self._options().tuned
+
     def _check(self, outcome_type: str, weighted: bool) -> None:
-        if self.loss == "log" and outcome_type not in ("binary", "multiclass", "count"):
+        if self.loss == "log" and outcome_type not in ("binary", "multiclass", "ordinal", "count"):
             raise InputError("loss='log' needs classes or counts. Leave the loss out.")
 
-    def _fit(self, training: Training, seed: int, progress: Progress) -> Fitted:
-        return self._finish(training, seed, (), progress)
+    def _fit(self, training: Training, seed: int) -> Fitted:
+        return self._finish(training, seed, ())
 
     def _base_learners(self, settings: Settings) -> Sequence[BaseLearner]:
         return _learners_beside(self._options())
 
-    def _finish(
-        self, training: Training, seed: int, fits: Sequence[ValidationFit], progress: Progress
-    ) -> Fitted:
-        return _fit_network(self._options(), training, seed, progress, fits)
+    def _finish(self, training: Training, seed: int, fits: Sequence[ValidationFit]) -> Fitted:
+        return _fit_network(self._options(), training, seed, fits)
 
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
         options, names = self._options(), dict.fromkeys(name for one in chosen for name in one)
@@ -113,15 +117,14 @@ class StackedNetwork(AugmentedNetwork):
     """The default learner: the network beside additive models, ridges and boosted trees."""
 
     _name = "stack"
+    _is_stack_of_all = True
 
     def _base_learners(self, settings: Settings) -> Sequence[BaseLearner]:
         return base_learners(settings.stack.base_learners, self._options())
 
-    def _finish(
-        self, training: Training, seed: int, fits: Sequence[ValidationFit], progress: Progress
-    ) -> Fitted:
+    def _finish(self, training: Training, seed: int, fits: Sequence[ValidationFit]) -> Fitted:
         learners = self._base_learners(training.settings)
-        return fit_stack(learners, training, seed, progress, fits, with_trees=True)
+        return fit_stack(learners, training, seed, fits, with_trees=True)
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,7 @@ class SeparateNetworks(Learner):
     def _check(self, outcome_type: str, weighted: bool) -> None:
         self._network()._check(outcome_type, weighted)
 
-    def _fit(self, training: Training, seed: int, progress: Progress) -> Fitted:
+    def _fit(self, training: Training, seed: int) -> Fitted:
         return _Separate(replace(self._network()._options(), masked=False), training, seed)
 
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
@@ -165,16 +168,15 @@ class _Separate(Fitted):
         self._options, self._training, self._seed = options, training, seed
         self._chosen: list[dict[str, Any]] = []
 
-    def predict(self, rows: Encoded, masks: Booleans, progress: Progress) -> Floats:
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         means, nothing = [], np.zeros_like(masks[:1])
         for mask in masks:
             # Blanking the columns, not removing them, lets all the networks share a compilation.
             inputs = self._training.inputs.blanked(mask)
             alone = replace(self._training, inputs=inputs, expected=nothing)
-            model = _fit_network(
-                self._options, alone, self._seed, part_of(progress, 1 / len(masks))
-            )
-            means.append(model.predict(rows.blanked(mask), nothing, part_of(progress, 0)))
+            with step_of(1 / len(masks)):
+                model = _fit_network(self._options, alone, self._seed)
+            means.append(model.in_full(rows.blanked(mask))[None])
             self._chosen += [] if mask.any() else model.chosen()
         return np.concatenate(means)
 
@@ -198,9 +200,8 @@ def _fit_network(
     options: NetworkOptions,
     training: Training,
     seed: int,
-    progress: Progress,
     fits: Sequence[ValidationFit] = (),
 ) -> Fitted:
     if not options.tuned:
-        return fit_plain(options, training, seed, progress)
-    return fit_stack(_learners_beside(options), training, seed, progress, fits)
+        return fit_plain(options, training, seed)
+    return fit_stack(_learners_beside(options), training, seed, fits)

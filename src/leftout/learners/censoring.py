@@ -13,7 +13,7 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT, FollowUp
 from leftout.estimand.pooled_residuals import CensoringEffects
-from leftout.learners.additive import searched, unsearched
+from leftout.learners.additive import fit_additive
 from leftout.learners.protocol import Fitted
 from leftout.learners.training import Training
 
@@ -144,24 +144,25 @@ def _fit_hazard(sample: Training, at_risk: Booleans, happened: Booleans) -> _Haz
     def baseline() -> Floats:
         return counts / np.maximum(weights @ relative, 1e-300)
 
-    def factor_in(steps: Booleans, expected: np.ndarray, search: bool) -> tuple[Fitted, Floats]:
-        exposure = expected @ (baseline() * steps)
-        rates = sample.as_rates(happened[:, steps].sum(axis=1), exposure)
-        model = searched(rates) if search else unsearched(rates)
-        return model, model.in_full(sample.inputs)
+    def rates_in(steps: Booleans) -> Training:
+        return sample.as_rates(happened[:, steps].sum(axis=1), relative @ (baseline() * steps))
 
     always, early = np.ones(len(counts), dtype=bool), np.cumsum(counts) <= counts.sum() / 2
     enough = sample.settings.censoring.events_for_a_model
     if happened.sum() >= enough:
+        rates = rates_in(always)
+        terms = rates.screened().terms
+        first = fit_additive(rates, terms)
         # The first model only frees the baseline of the rows' differences.
-        for search in (False, True):
-            model, factor = factor_in(always, at_risk, search)
-            relative = at_risk * factor
+        relative = at_risk * first.in_full(sample.inputs)
+        rates = sample.as_rates(happened.sum(axis=1), at_risk @ baseline())
+        model = fit_additive(rates, terms, [first.outputs[0].found])
+        relative = at_risk * model.in_full(sample.inputs)
         factors.append((always, model))
         for half in (early, ~early):
             if happened[:, half].sum() >= enough:
-                model, factor = factor_in(half, relative, False)
-                relative[:, half] *= factor
+                model = fit_additive(rates_in(half), terms, [terms[:0]])
+                relative[:, half] *= model.in_full(sample.inputs)
                 factors.append((half, model))
     return _Hazard(baseline(), factors)
 

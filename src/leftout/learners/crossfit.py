@@ -17,11 +17,12 @@ from leftout.estimand.population import Population
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question
 from leftout.learners.plan import Plan
-from leftout.learners.protocol import Fitted, Learner, Progress, ValidationFit
+from leftout.learners.protocol import Fitted, Learner
 from leftout.learners.splits import MOST_PROBE_ROWS, Partition, Split, partition
-from leftout.learners.stack import WORK_OF_VALIDATION, validation_fit
+from leftout.learners.stack import WORK_OF_VALIDATION
 from leftout.learners.targets import fold_targets, training_table
 from leftout.learners.training import Training
+from leftout.learners.validation import ValidationFit, ValidationSplit
 from leftout.learners.workers import Workers, working
 
 _ROWS_IN_A_PIECE = 50_000
@@ -29,7 +30,7 @@ _SHARE_OF_TRAINING = 0.6
 _CACHED_BYTES = 2**26
 
 Answer = TypeVar("Answer")
-Task = Callable[[Fitted, Training, Split, Integers, Any, Progress], Answer]
+Task = Callable[[Fitted, Training, Split, Integers, Any], Answer]
 """What is asked of one split's model, given the table, the split, some rows and an argument."""
 
 
@@ -219,7 +220,19 @@ class CrossFit:
     def _predictions(self, means: Floats) -> Predictions:
         n_rows, folds, probe_rows = len(self.table), self.partition.folds, self.partition.probe_rows
         neighbours = means[:, :, n_rows:] if len(probe_rows) else None
-        return Predictions(means[:, :, :n_rows], folds, probe_rows, neighbours)
+        return Predictions(means[:, :, :n_rows], folds, probe_rows, neighbours, self._levels)
+
+    @cached_property
+    def _levels(self) -> Floats | None:
+        """Rows that are dealt out one by one give folds that are alike."""
+        design, targets = self.population.design, self.population.targets
+        if design.clusters is None and self.sample.folds is None:
+            return None
+        levels = np.zeros((self.plan.repeats, *targets.shape), dtype=np.float32)
+        for split in self.partition.splits:
+            own = np.average(targets[split.training], 0, design.weights[split.training])
+            levels[split.repeat, split.held_out] = own - design.mean(targets)
+        return levels
 
     def _fill(
         self,
@@ -278,9 +291,8 @@ def _under_masks(
     split: Split,
     rows: Integers,
     masks: Booleans,
-    progress: Progress,
 ) -> Floats:
-    return model.predict(table.inputs.take(rows), masks, progress)
+    return model.predict(table.inputs.take(rows), masks)
 
 
 def _of_new_rows(
@@ -289,34 +301,30 @@ def _of_new_rows(
     split: Split,
     rows: Integers,
     argument: tuple[Encoded, Booleans],
-    progress: Progress,
 ) -> Floats:
-    return model.predict(*argument, progress)
+    return model.predict(*argument)
 
 
 def _validate(
-    shared: tuple[Learner, Training], piece: tuple[int, Split, int], progress: Progress
+    shared: tuple[Learner, Training], piece: tuple[int, Split, int]
 ) -> tuple[tuple[int, int], ValidationFit]:
     (learner, table), (position, split, base) = shared, piece
-    fit = validation_fit(
-        learner._base_learners(table.settings), base, split.taken_from(table), split.seed, progress
-    )
-    return (position, base), fit
+    validation = ValidationSplit(split.taken_from(table).standardised()[0], split.seed)
+    return (position, base), learner._base_learners(table.settings)[base](validation)
 
 
 def _fit(
     shared: tuple[Learner, Training],
     piece: tuple[int, Split, list[ValidationFit]],
-    progress: Progress,
 ) -> tuple[int, Fitted]:
     (learner, table), (position, split, fits) = shared, piece
-    return position, learner._finish(split.taken_from(table), split.seed, fits, progress)
+    return position, learner._finish(split.taken_from(table), split.seed, fits)
 
 
 def _answer(
-    shared: tuple[Learner, Training, Task[Answer]], piece: _Piece, progress: Progress
+    shared: tuple[Learner, Training, Task[Answer]], piece: _Piece
 ) -> tuple[int, Answer, list[dict[str, Any]]]:
     (learner, table, task), split = shared, piece.split
-    model = piece.model or learner._fit(split.taken_from(table), split.seed, progress)
-    answer = task(model, table, split, piece.rows, piece.argument, progress)
+    model = piece.model or learner._fit(split.taken_from(table), split.seed)
+    answer = task(model, table, split, piece.rows, piece.argument)
     return piece.number, answer, model.chosen()

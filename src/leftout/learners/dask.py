@@ -10,7 +10,6 @@ import distributed
 from distributed.comm import CommClosedError
 
 from leftout.errors import TrainingError
-from leftout.learners.protocol import no_progress
 from leftout.learners.threads import libraries, single_threaded_blas
 
 SECONDS_BETWEEN_CHECKS = 1.0
@@ -93,4 +92,4 @@ def _identity(value: Any) -> Any:
 
 def _remote(function: Any, shared: Any, piece: Any) -> Any:
     with single_threaded_blas(), libraries("openmp").limit(limits=1):
-        return function(shared, piece, no_progress)
+        return function(shared, piece)

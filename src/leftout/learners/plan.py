@@ -37,8 +37,7 @@ class Plan:
     ) -> "Plan":
         """From the user's arguments, which are checked against the sample."""
         n_rows, n_columns = len(sample.design), len(sample.columns)
-        is_wide = learner is None and settings.wide.is_wide(n_rows, n_columns)
-        learner = _default_learner(is_wide) if learner is None else _as_learner(learner, sample)
+        learner = _default_learner() if learner is None else _as_learner(learner, sample)
         learner._check(sample.outcome.type, bool(sample.uses.keys() & {"weights", "exposure"}))
         if sample.folds is not None:
             folds = int(sample.folds.max()) + 1
@@ -47,9 +46,7 @@ class Plan:
         if repeats is None:
             # Crossed clusters take a model for each pair of folds already.
             once = folds == 1 or len(sample.design.ways) > 1
-            repeats = 1 if once else settings.stack.repeats_for(n_rows)
-            if is_wide:
-                repeats = min(repeats, settings.wide.most_repeats(n_rows, n_columns))
+            repeats = 1 if once else settings.stack.repeats_for(n_rows, n_columns)
         if isinstance(n_jobs, float) and n_jobs.is_integer():
             n_jobs = int(n_jobs)
         if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
@@ -65,12 +62,8 @@ class Plan:
         )
 
 
-def _default_learner(is_wide: bool) -> Learner:
+def _default_learner() -> Learner:
     # JAX and scikit-learn each take longer to import than a small table to analyse.
-    if is_wide:
-        from leftout.learners.wide.ensemble import ScreenedEnsemble
-
-        return ScreenedEnsemble()
     from leftout.learners.augmented import StackedNetwork
 
     return StackedNetwork()

@@ -2,199 +2,252 @@
 
 By the law of total expectation, the reduced mean is the regression of the full mean on what stays
 visible. That target is free of the outcome's noise, and errors that the two means share then cancel
-in their difference. The basis, its products and its decompositions serve all masks of a fold.
+in their difference. Each pair of a mask and an output is one problem of a batch.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.encoding import Encoded
-from leftout.learners.additive import basis_of
-from leftout.learners.protocol import Progress
+from leftout.learners.linear import to_link_scale
+from leftout.learners.progress import checkpoint
 from leftout.learners.training import Training
-from leftout.learners.trees import Grower, raw_scores, tree_values
+from leftout.learners.trees import Grower, raw_scores, tree_inputs, tree_values
 from leftout.regression.basis import Basis
-from leftout.regression.forward import Candidates, Forward
-from leftout.regression.stepwise import Regression, Response
-from leftout.regression.subset_ridge import SubsetRidge
-from leftout.regression.terms import trusted_range
+from leftout.regression.forward import Selector
+from leftout.regression.glm import solve_glm, with_intercept
+from leftout.regression.ridge import Ridge
+from leftout.regression.screening import Screening
+
+_CELLS_AT_ONCE = 2**22
+
+
+@dataclass(frozen=True)
+class KnownRows:
+    """Training rows on which reduced means are fitted."""
+
+    training: Training
+    full: Floats
+    """Their full predictions."""
+    noise: float
+    """The full prediction's squared error, over the number of training rows."""
+    ridge: Ridge
+    """Of all inputs: a column that screening kept has proxies that it dropped."""
+    with_trees: bool
+
+    @cached_property
+    def screening(self) -> Screening:
+        settings = self.training.settings
+        # The factors of a product that the fit has found stand out by themselves.
+        quicker = replace(
+            settings.regression, most_multiplications=settings.projection.multiplications
+        )
+        return replace(self.training, targets=self.full).screened(quicker)
 
 
 class Projection:
-    """From the base learners' predictions under a mask to the reduced mean of some rows.
+    """Predictions that come in hold the known rows first, and then the rows that are asked for."""
 
-    Arrays of predictions hold the `known` rows first, and then the `rows` that are asked for.
-    """
+    def __init__(self, known: KnownRows, both: Encoded) -> None:
+        self._known, self._both, self._count = known, both, len(known.full)
+        self._design, self._link = known.training.design, known.training.link
+        self._settings = known.training.settings.projection
 
-    def __init__(
-        self, known: Training, noise: float, with_trees: bool, rows: Encoded, progress: Progress
-    ) -> None:
-        """The targets of `known` are the full predictions. `noise` is their error per row."""
-        self._known, self._noise, self._with_trees = known, noise, with_trees
-        self._rows, self._progress, self._settings = rows, progress, known.settings.projection
-
-    def __call__(self, mask: Booleans, each: Floats, weights: Floats) -> Floats:
-        """`each` is base learners by rows by outputs, and `weights` their ensemble weights.
-
-        The weights stay those of the full mean. The base learners were trained on the known rows,
-        so new weights would favour whichever has fitted most noise there.
-        """
-        known, count = self._known, len(self._known)
-        average = np.tensordot(weights, each, 1)
-        distance = self._distance(known.targets, average[:count])
-        if distance <= self._settings.negligible_distance:
-            return average[count:]
-        start = known.link.of(average)
-        # A bend lets the average over hidden columns flatten the prediction at its ends.
-        return self._regress(mask[None], start, np.array([start, np.sqrt(1 + start**2)]))
-
-    def additive_in(self, pair: Booleans, each: Floats, weights: Floats) -> Floats:
-        """The mean that is a sum of two functions, each under one of the `pair` of masks.
-
-        `each` holds the base learners' predictions under the first, the second, and both.
-        """
-        averages = self._known.link.of(np.tensordot(each, weights, (1, 0)))
-        first, second, neither = averages
-        return self._regress(pair, first + second - neither, averages)
-
-    def _regress(self, masks: Booleans, start: Floats, features: Floats) -> Floats:
-        """The regression of the full prediction on functions that are visible under some mask."""
-        hidden = masks[:, self._rows.owner]
-        # Trees would dominate the time of a long list of groups, so groups must show a need.
-        is_narrow = masks.sum(axis=1).max() == 1
-        outputs = [
-            self._one_output(target, start[:, output], features[..., output].T, hidden, is_narrow)
-            for output, target in enumerate(self._known.targets.T)
-        ]
-        return self._known.link.means(np.column_stack(outputs))
-
-    def _one_output(
-        self, target: Floats, start: Floats, features: Floats, hidden: Booleans, is_narrow: bool
-    ) -> Floats:
-        """The asked rows' reduced mean on the link's scale."""
-        settings, basis, count = self._settings, self._basis, len(target)
-        allowed = basis.allowed(hidden)
-        linear, chosen, chosen_slopes = self._selection(target, start, features, allowed)
-        slopes = np.zeros(len(allowed))
-        slopes[chosen] = chosen_slopes
-        known = linear[:count] + basis.features[:, chosen] @ chosen_slopes
-        distance = self._distance(target, self._known.link.mean(known))
-        for terms, ridge in self._ridges if distance > settings.distance_for_ridge else ():
-            added, change = self._ridge_step(target, known, ridge, terms, allowed[terms])
-            slopes[terms] += added
-            known = known + change
-        combination = basis.combination(np.arange(len(slopes)), slopes)
-        asked = linear[count:] + combination(self._rows.completed, np.zeros_like(hidden[:1]))[0]
-        needs_trees = is_narrow or not basis.terms.is_input[chosen].all()
-        if self._with_trees and needs_trees and distance > settings.distance_for_trees:
-            asked += self._trees(target, known, hidden)
-        return asked
-
-    def _selection(
-        self, target: Floats, start: Floats, features: Floats, allowed: Booleans
-    ) -> tuple[Floats, Integers, Floats]:
-        """The start, recalibrated; and the visible terms that join them, with their slopes."""
-        known, basis, count = self._known, self._basis, len(target)
-        features = np.clip(features, *trusted_range(features[:count]))
-        features -= features[:count].mean(axis=0)
-        features /= np.maximum(features[:count].std(axis=0), 1e-2)
-        forward = Forward(self._score(target, start[:count]), self._weights, known.design)
-        prices = np.full(features.shape[1], self._settings.price_of_recalibration)
-        recalibrating = forward.select(
-            Candidates(features[:count], self._weights), prices, len(prices)
+    def __call__(self, masks: Booleans, averages: Floats) -> Floats:
+        """Masks by asked rows by outputs, from the base learners' weighted average under each."""
+        means, gaps = (
+            averages[:, self._count :].copy(),
+            averages[:, : self._count] - self._known.full,
         )
-        features = features[:, recalibrating]
-        prices = np.where(allowed, basis.prices, np.inf)
-        chosen = forward.select(self._candidates, prices, self._settings.selected_terms)
-        response = Response(target, known.link.of_each, known.design, start[:count])
-        fit = Regression(response, np.hstack([features[:count], basis.features[:, chosen]]))
-        own, slopes = np.split(fit.coefficients[1:], [len(recalibrating)])
-        return start + fit.coefficients[0] + features @ own, chosen, slopes
+        far = self._distance(gaps.mT).sum(axis=1) > self._settings.negligible_distance
+        start = self._link.of(averages[far].astype(float))
+        # A bend lets the average over hidden columns flatten the prediction at its ends.
+        own = np.stack([start, np.sqrt(1 + start**2)], axis=1)
+        own *= ~self._flatters(averages[far, : self._count], gaps[far])[:, None, None]
+        means[far] = self._regress(masks[far, None], start, own)
+        return means
 
-    def _ridge_step(
-        self, target: Floats, linear: Floats, ridge: SubsetRidge, terms: Integers, used: Booleans
-    ) -> tuple[Floats, Floats]:
-        """Many small effects, which no single term would pay for: their slopes and their sum."""
-        design, link, weights = self._known.design, self._known.link, self._weights
-        residuals = target - link.mean(linear)
-        score = design.relative_weights * residuals
-        # Residuals that whole clusters share count for fewer rows.
-        noise = max(score @ score, len(design) ** 2 * design.variance_of_mean(residuals))
-        slopes = ridge.slopes(score / np.sqrt(weights), used, noise / weights.sum() + 1e-12)
-        change = np.dot(self._basis.features[:, terms], slopes.astype(np.float32))
-        # All masks share one set of weights, so the Newton step is scaled to this one's.
-        own_weights = design.relative_weights * link.slope(link.mean(linear))
-        step = min((weights @ change**2) / (own_weights @ change**2 + 1e-30), 2)
-        return step * slopes, step * change
+    def additive_in(self, pairs: Booleans, averages: Floats) -> Floats:
+        """For each of the `pairs` of masks, the mean that is a sum of one function under each.
+
+        `averages` holds, for each, the predictions under the first, the second, and both.
+        """
+        linear = self._link.of(averages.astype(float))
+        return self._regress(pairs, linear[:, 0] + linear[:, 1] - linear[:, 2], linear)
+
+    def _flatters(self, averages: Floats, gaps: Floats) -> Booleans:
+        """Masks by outputs: whether an average may seem too flat only for having fitted the noise
+        of the known rows. Stretching it would then stretch that noise."""
+        known, weights = self._known, self._design.weights
+        centred = averages - (weights @ averages)[:, None]
+        seen_error = weights @ np.square(known.training.targets - known.full)
+        optimism = (known.noise * self._count / known.full.shape[1] - seen_error) / 2
+        is_small = self._settings.optimism_share * (weights @ np.square(centred)) < optimism
+        return is_small & (weights @ (gaps * centred) < 0)
+
+    def _regress(self, masks: Booleans, start: Floats, own: Floats) -> Floats:
+        """On functions that are visible under one of each problem's alternative masks."""
+        n_rows, n_outputs = start.shape[1:]
+        means = np.empty((len(masks), n_rows - self._count, n_outputs))
+        cells = n_outputs * max(n_rows * self._settings.selected_terms, len(self._both.owner))
+        for some in slices(len(masks), _CELLS_AT_ONCE // cells):
+            checkpoint()
+            linear = start[some].mT.reshape(-1, n_rows)
+            features = np.moveaxis(own[some], -1, 1).reshape(len(linear), -1, n_rows)
+            linear = self._corrected(np.repeat(masks[some], n_outputs, axis=0), linear, features)
+            means[some] = linear.reshape(-1, n_outputs, n_rows).mT[:, self._count :]
+        return self._link.means(means)
+
+    def _corrected(self, masks: Booleans, linear: Floats, own: Floats) -> Floats:
+        """Problems by rows, on the link's scale."""
+        known, settings, hidden = self._known, self._settings, masks[..., self._both.owner]
+        outputs = np.arange(len(linear)) % known.full.shape[1]
+        targets, prices = known.full.T[outputs], self._basis.prices_under(hidden)
+        linear, has_curves = self._with_terms(targets, linear, prices, self._standardised(own))
+
+        far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more
+        if far.any() and settings.with_ridges:
+            allowed = self._basis.allowed(hidden[far])
+            linear[far] = self._with_ridges(targets[far], linear[far], hidden[far], allowed)
+        # Trees would dominate the time of a long list of groups, so groups must show a need.
+        needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | has_curves
+        for at in np.flatnonzero(far & needs_trees & known.with_trees & settings.with_trees):
+            linear[at] += self._trees(targets[at], linear[at, : self._count], hidden[at])
+
+        # Among few columns, the outcome itself can show what the search of all had to pass over.
+        if (few := hidden.all(axis=1).mean(axis=1) > settings.hidden_for_the_outcome).any():
+            observed, nothing = known.training.targets.T[outputs[few]], own[few, :0]
+            linear[few] = self._with_terms(observed, linear[few], prices[few], nothing)[0]
+        return linear
+
+    def _with_terms(
+        self, targets: Floats, linear: Floats, prices: Floats, own: Floats
+    ) -> tuple[Floats, Booleans]:
+        """With each problem's `own` features and its selected terms; and whether any is a curve."""
+        basis, weights, count = self._basis, self._design.relative_weights, self._count
+        scores = weights * self._residuals(targets, linear)
+        chosen = self._selector(
+            scores, prices, self._settings.selected_terms, own[..., :count]
+        ).chosen
+        chosen = chosen[:, (chosen >= 0).any(axis=0)]
+        selected = basis.features.T[chosen] * (chosen >= 0)[..., None]
+        features = with_intercept(np.concatenate([own[..., :count], selected], axis=1))
+        prior = np.array(self._settings.precision if self._link.is_curved else 1e-4)
+        fit = solve_glm(features, targets, weights, self._link, prior, offset=linear[:, :count])
+        intercept, of_own, of_chosen = np.split(fit.coefficients, [1, 1 + own.shape[1]], axis=1)
+        slopes = np.zeros(prices.shape)
+        np.add.at(slopes, (np.arange(len(chosen))[:, None], chosen), of_chosen)
+        change = (of_own[:, None] @ own)[:, 0] + basis.standardised.sums(
+            self._both.completed, slopes
+        )
+        return linear + intercept + change, (slopes[:, ~basis.terms.is_input] != 0).any(axis=1)
+
+    def _with_ridges(
+        self, targets: Floats, linear: Floats, hidden: Booleans, allowed: Booleans
+    ) -> Floats:
+        """With many small effects, for which no single term would pay.
+
+        Lines come first and alone, since they often deserve a far smaller penalty.
+        """
+        values, leading = self._both.completed, slice(self._settings.ridge_terms)
+        slopes = self._ridge_slopes(self._known.ridge, targets, linear, hidden.all(axis=1))
+        linear = self._stepped(linear, self._known.ridge.sums(values, slopes))
+        slopes = np.zeros(allowed.shape)
+        slopes[:, leading] = self._ridge_slopes(
+            self._of_terms, targets, linear, ~allowed[:, leading]
+        )
+        return self._stepped(linear, self._basis.standardised.sums(values, slopes))
+
+    def _ridge_slopes(
+        self, ridge: Ridge, targets: Floats, linear: Floats, hidden: Booleans
+    ) -> Floats:
+        residuals, penalties = self._residuals(targets, linear), np.array(self._settings.penalties)
+        effect = 1 + (self._design.design_effect(residuals.T) - 1) * self._shared_by_clusters
+        effect *= len(self._design) / self._design.effective_rows
+        prices = self._settings.price_of_a_ridge * (penalties < penalties.max())
+        return ridge.slopes(residuals, hidden, penalties, prices, effect)
+
+    def _stepped(self, linear: Floats, changes: Floats) -> Floats:
+        known = changes[:, : self._count]
+        changes = changes - (known @ self._design.weights)[:, None]
+        means = self._link.mean(linear[:, : self._count])
+        gain = to_link_scale(changes[:, : self._count], means, self._known.training)
+        return linear + gain[:, None] * changes
 
     def _trees(self, target: Floats, start: Floats, hidden: Booleans) -> Floats | float:
-        """What trees on the visible inputs add to the asked rows, if validation rows confirm it."""
-        settings, validation, mean = self._settings, self._validation, self._known.link.mean(start)
+        """What trees on the visible inputs add, if validation rows confirm it."""
+        settings, validation, mean = self._settings, self._validation, self._link.mean(start)
         visible = [np.flatnonzero(~one[self._tree_inputs]).tolist() for one in hidden]
         if not any(visible):
             return 0.0
-        std_error = 2 * self._noise * np.sqrt(self._distance(target, mean))
+        std_error = 2 * self._known.noise * np.sqrt(self._distance(target - mean))
         only, tolerance = {"interaction_constraints": visible}, settings.tree_tolerance * std_error
-        count, after, first = self._grower.validate(
-            target, start, self._progress, tolerance, **only
-        )
+        count, after, first = self._grower.validate(target, start, tolerance, **only)
         gain = np.square((target - mean)[validation]) - np.square(target[validation] - after)
-        if self._known.design.take(validation).z(gain) < settings.z_for_trees:
+        if self._design.take(validation).z(gain) < settings.z_for_trees:
             return 0.0
-        known, asked = self._tree_values
-        start, count_more = start + raw_scores(first, known), settings.finishing_trees * count
-        more = self._grower.grow(target, start, count_more, self._progress, **only)
-        return raw_scores(first, asked) + raw_scores(more, asked)
+        added = raw_scores(first, self._tree_values)
+        start, count_more = start + added[: self._count], settings.finishing_trees * count
+        return added + raw_scores(
+            self._grower.grow(target, start, count_more, **only), self._tree_values
+        )
 
-    def _score(self, target: Floats, linear: Floats) -> Floats:
-        return self._known.design.relative_weights * (target - self._known.link.mean(linear))
+    def _standardised(self, own: Floats) -> Floats:
+        """Held near their range in the known rows."""
+        known = own[..., : self._count]
+        low, high = known.min(axis=-1, keepdims=True), known.max(axis=-1, keepdims=True)
+        own = np.clip(own, low - (high - low) / 2, high + (high - low) / 2)
+        spread = np.maximum(known.std(axis=-1, keepdims=True), 1e-2)
+        return (own - known.mean(axis=-1, keepdims=True)) / spread
 
-    def _distance(self, full: Floats, reduced: Floats) -> float:
-        return float(self._known.design.mean(np.square(full - reduced)).sum() / self._noise)
+    def _residuals(self, targets: Floats, linear: Floats) -> Floats:
+        return targets - self._link.mean(linear[:, : self._count])
+
+    def _distance(self, gaps: Floats) -> Floats:
+        """The rows are the last axis."""
+        return np.square(gaps) @ self._design.weights / self._known.noise
 
     @cached_property
     def _basis(self) -> Basis:
-        return basis_of(self._known)
+        training = self._known.training
+        return Basis(training.inputs, self._known.screening.terms, training.settings.regression)
 
     @cached_property
-    def _weights(self) -> Floats:
-        """Of least squares on the link's scale: halfway from the full mean's to a constant's."""
-        known = self._known
-        variance = np.mean([known.link.slope(target) for target in known.targets.T], axis=0)
-        return known.design.relative_weights * (variance + known.design.mean(variance)) / 2
+    def _selector(self) -> Selector:
+        """Its weights lie halfway from those of the full mean to a constant's."""
+        variance, design = self._link.slope(self._known.full).mean(axis=1), self._design
+        weights = design.relative_weights * (variance + design.mean(variance)) / 2
+        return Selector(self._basis.features, weights, design)
 
     @cached_property
-    def _candidates(self) -> Candidates:
-        return Candidates(self._basis.features, self._weights)
+    def _of_terms(self) -> Ridge:
+        return Ridge(self._basis.features[:, : self._settings.ridge_terms], self._design.weights)
 
     @cached_property
-    def _ridges(self) -> list[tuple[Integers, SubsetRidge]]:
-        """Lines come first and alone, since they often deserve a far smaller penalty."""
-        terms, settings = self._basis.terms, self._settings
-        lines = np.flatnonzero(terms.is_input)[: settings.ridge_lines]
-        blocks = lines, np.arange(len(terms))[: settings.ridge_terms]
-        return [(one, SubsetRidge(self._candidates.scaled[:, one])) for one in blocks if len(one)]
+    def _shared_by_clusters(self) -> float:
+        return self._design.shared_by_clusters(self._basis.features[:, self._basis.terms.is_input])
 
     @cached_property
     def _validation(self) -> Booleans:
-        parts, alike = self._known.settings.stack.validation_parts, np.zeros(len(self._known), int)
-        return self._known.design.folds(parts, alike, np.random.default_rng(0)) == 0
+        parts, alike = (
+            self._known.training.settings.stack.validation_parts,
+            np.zeros(self._count, int),
+        )
+        return self._design.folds(parts, alike, np.random.default_rng(0)) == 0
 
     @cached_property
     def _tree_inputs(self) -> Integers:
-        """A column's normal scores sort the rows as its values do, and count as those."""
-        inputs, leading = self._known.inputs, self._basis.leading_inputs(self._settings.tree_inputs)
-        return np.unique(leading - ~inputs.plain[leading])
+        return tree_inputs(self._both, self._known.screening, self._settings.tree_inputs)
 
     @cached_property
-    def _tree_values(self) -> tuple[Floats, Floats]:
-        known, asked = (one.only(self._tree_inputs) for one in (self._known.inputs, self._rows))
-        return tree_values(known), tree_values(asked)
+    def _tree_values(self) -> Floats:
+        return tree_values(self._both.only(self._tree_inputs))
 
     @cached_property
     def _grower(self) -> Grower:
-        known = replace(self._known, inputs=self._known.inputs.only(self._tree_inputs))
+        training = self._known.training
+        known = replace(training, inputs=training.inputs.only(self._tree_inputs))
         return Grower(known, self._validation, known.settings.trees.projection, 0)

@@ -14,7 +14,8 @@ from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.learners import estimator_needs as needs
 from leftout.learners.estimator_inputs import NumericColumns, OwnColumns
-from leftout.learners.protocol import Fitted, Learner, Progress
+from leftout.learners.progress import checkpoint
+from leftout.learners.protocol import Fitted, Learner
 from leftout.learners.training import Training
 
 _TRIAL_ROWS = 500
@@ -46,7 +47,7 @@ class Refit(Learner):
         self._given, self._warnings = self._choose_input(sample)
         self._takes_frame = self._given.needs_frame
 
-    def _fit(self, training: Training, seed: int, progress: Progress) -> Fitted:
+    def _fit(self, training: Training, seed: int) -> Fitted:
         return _Refits(self, training, seed)
 
     def _describe(self, chosen: list[dict[str, Any]]) -> dict[str, Any]:
@@ -129,10 +130,10 @@ class _Refits(Fitted):
     training: Training
     seed: int
 
-    def predict(self, rows: Encoded, masks: Booleans, progress: Progress) -> Floats:
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         means = []
         for mask in masks:
-            progress(0)
+            checkpoint()
             try:
                 with sklearn.config_context(**self.learner._config):
                     means.append(self._under(mask, rows))

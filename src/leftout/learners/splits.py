@@ -27,6 +27,11 @@ class Split:
     targets: Floats | None = None
     """Of the training rows, where the outcome makes them fold by fold."""
 
+    def for_regression(self, table: Training) -> Integers:
+        """The places of as many training rows as a regression gains from."""
+        places, rng = np.arange(len(self.training)), np.random.default_rng(self.seed)
+        return table.settings.stack.regression_rows(places, len(table.inputs.owner), rng)
+
     def taken_from(self, table: Training, some: Integers | slice = slice(None)) -> Training:
         """The training rows, or some of them by their places."""
         training = table.take(self.training[some])

@@ -10,8 +10,10 @@ from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.sample import class_codes
+from leftout.regression.screening import Screening, screen
 from leftout.regression.stepwise import Response
 from leftout.settings import Settings
+from leftout.settings.regression import RegressionSettings
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class Training:
 
     def responses(self) -> list[Response]:
         return [Response(target, self.link.of_each, self.design) for target in self.targets.T]
+
+    def screened(self, settings: RegressionSettings | None = None) -> Screening:
+        return screen(self.inputs, self.targets, self.design, settings or self.settings.regression)
 
     def as_rates(self, counts: Floats, exposure: Floats) -> "Training":
         """The rows that have some exposure, with their rate as the target."""

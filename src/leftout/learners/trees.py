@@ -7,15 +7,24 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from leftout.arrays import Booleans, Floats
+from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
 from leftout.learners.leaves import Leaves
-from leftout.learners.protocol import Fitted, Progress, ValidationFit, ValidationSplit
+from leftout.learners.progress import checkpoint
+from leftout.learners.protocol import Fitted, OnInputs
 from leftout.learners.training import Training
+from leftout.learners.validation import ValidationFit, ValidationSplit
+from leftout.regression.screening import Screening
 from leftout.settings.stack import Growth
 
 _OBJECTIVES = {Link.IDENTITY: "regression", Link.LOGIT: "cross_entropy", Link.LOG: "poisson"}
+
+
+def tree_inputs(rows: Encoded, screening: Screening, count: int) -> Integers:
+    """A column's normal scores sort the rows as its values do, and count as those."""
+    leading = screening.leading_inputs(count)
+    return np.unique(leading - ~rows.plain[leading])
 
 
 def tree_values(rows: Encoded) -> Floats:
@@ -37,6 +46,7 @@ class Grower:
             "min_data_in_leaf": self._limits.leaf_rows,
             "bagging_freq": 1,
             "bin_construct_sample_cnt": self._limits.rows_for_bins,
+            "max_bin": int(np.clip(len(training) // self._limits.rows_per_bin, 15, 255)),
             "feature_pre_filter": False,
             "metric": "None",
             "seed": seed,
@@ -60,7 +70,6 @@ class Grower:
         self,
         target: Floats,
         start: Floats,
-        progress: Progress,
         tolerance: float = 0.0,
         **settings: Any,
     ) -> tuple[int, Floats, lightgbm.Booster]:
@@ -83,7 +92,7 @@ class Grower:
             return "", loss, False
 
         for grown in range(1, self._limits.most_trees + 1):
-            progress(0)
+            checkpoint()
             if grown > 1.2 * count + self._patience:
                 break
             # A round that drew only rare columns finds no split, and the next one may.
@@ -93,12 +102,12 @@ class Grower:
         return count, best, trees
 
     def grow(
-        self, target: Floats, start: Floats, count: float, progress: Progress, **settings: Any
+        self, target: Floats, start: Floats, count: float, **settings: Any
     ) -> lightgbm.Booster:
         """On all rows."""
         trees = lightgbm.Booster(self._settings | settings, _with(self._all, target, start))
         for _ in range(max(1, round(count))):
-            progress(0)
+            checkpoint()
             trees.update()
         return trees
 
@@ -117,11 +126,11 @@ class Trees(Fitted):
     start: Floats
     link: Link
 
-    def predict(self, rows: Encoded, masks: Booleans, progress: Progress) -> Floats:
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         values, hidden = tree_values(rows), masks[:, rows.owner[rows.plain]]
         linear = np.empty((len(masks), len(rows), len(self.outputs)), dtype=np.float32)
         for output, leaves in enumerate(self.outputs):
-            progress(0)
+            checkpoint()
             linear[..., output] = self.start[output] + leaves(values, hidden)
         return self.link.means(linear)
 
@@ -132,44 +141,46 @@ class Trees(Fitted):
 @dataclass(frozen=True)
 class _TreesFit(ValidationFit):
     counts: list[int]
-    model: Trees
-
-    name, is_slow = "trees", True
+    model: OnInputs
+    name = "trees"
 
     def as_baseline(self) -> Fitted:
         return self.model
 
-    def finished(self, split: ValidationSplit, progress: Progress) -> Fitted:
-        grower, start, targets = _grower(split, split.training.settings.trees.most_rows)
-        counts = [split.training.settings.trees.more_trees * count for count in self.counts]
+    def finished(self, split: ValidationSplit) -> Fitted:
+        settings, kept = split.training.settings.trees, self.model.inputs
+        grower, start, targets = _grower(split, kept, settings.most_rows)
         outputs = [
-            grower.grow(target, np.full(len(target), constant), count, progress).model_to_string()
-            for target, constant, count in zip(targets, start, counts, strict=True)
+            grower.grow(target, np.full(len(target), constant), settings.more_trees * count)
+            for target, constant, count in zip(targets, start, self.counts, strict=True)
         ]
-        return Trees(list(map(Leaves.read, outputs)), start, split.training.link)
+        leaves = [Leaves.read(one.model_to_string()) for one in outputs]
+        return OnInputs(Trees(leaves, start, split.training.link), kept)
 
 
-def validate_trees(split: ValidationSplit, progress: Progress) -> ValidationFit:
-    grower, start, targets = _grower(split, split.training.settings.stack.rows_for_a_first_fit)
+def validate_trees(split: ValidationSplit) -> ValidationFit:
+    training, settings = split.training, split.training.settings
+    kept = tree_inputs(training.inputs, split.screening, settings.trees.room(training.table_rows))
+    grower, start, targets = _grower(split, kept, settings.stack.rows_for_a_first_fit)
     validation_fits = [
-        grower.validate(target, np.full(len(target), constant), progress)
+        grower.validate(target, np.full(len(target), constant))
         for target, constant in zip(targets, start, strict=True)
     ]
     counts, predictions, boosters = zip(*validation_fits, strict=True)
     texts = [
         one.model_to_string(max(count, 1)) for count, one in zip(counts, boosters, strict=True)
     ]
-    model = Trees(list(map(Leaves.read, texts)), start, split.training.link)
+    model = OnInputs(Trees(list(map(Leaves.read, texts)), start, training.link), kept)
     return _TreesFit(np.column_stack(predictions), list(counts), model)
 
 
-def _grower(split: ValidationSplit, most_rows: int) -> tuple[Grower, Floats, Floats]:
+def _grower(
+    split: ValidationSplit, kept: Integers, most_rows: int
+) -> tuple[Grower, Floats, Floats]:
     """Also, for each output, the best constant on the trees' scale, and the target."""
-    training, validation, rng = split
-    used = validation | (rng.permutation(len(training)) < most_rows)
-    training = training.take(used)
-    grower = Grower(
-        training, validation[used], training.settings.trees.base_learner, int(rng.integers(2**31))
-    )
+    rng = split.rng("trees")
+    used = split.validation | (rng.permutation(len(split.training)) < most_rows)
+    training, growth = split.keeping(kept).take(used), split.training.settings.trees.base_learner
+    grower = Grower(training, split.validation[used], growth, int(rng.integers(2**31)))
     start = training.link.of(training.design.mean(training.targets))
     return grower, start, training.targets.T

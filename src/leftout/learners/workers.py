@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 import joblib
 from joblib.parallel import get_active_backend
 
-from leftout.learners.progress import progress_bar
-from leftout.learners.protocol import Progress, part_of
+from leftout.learners.progress import Listener, part_of, progress_bar, reporting_to
 from leftout.learners.threads import libraries, single_threaded_blas
 
 Shared = TypeVar("Shared")
@@ -32,7 +31,7 @@ def working(n_jobs: int | None, progress: bool | None) -> Iterator["Workers"]:
 class Workers:
     """`advance` is told of each share of the whole work as it is done."""
 
-    def __init__(self, n_jobs: int | None, advance: Progress) -> None:
+    def __init__(self, n_jobs: int | None, advance: Listener) -> None:
         backend, configured = get_active_backend()
         self._n_jobs, self.advance = configured if n_jobs is None else n_jobs, advance
         self._cluster = None
@@ -57,11 +56,11 @@ class Workers:
 
     def map(
         self,
-        function: Callable[[Shared, Piece, Progress], Outcome],
+        function: Callable[[Shared, Piece], Outcome],
         shared: Shared,
         pieces: Sequence[Piece],
     ) -> Iterator[Outcome]:
-        """The outcomes, in any order. `function` may report shares of its own piece as done."""
+        """The outcomes, in any order. `function` may `advance` through its own piece."""
         if self._cluster is None:
             yield from self._on_threads(function, shared, pieces)
             return
@@ -91,9 +90,9 @@ class Workers:
                 self.advance(share / len(pieces))
 
             # OpenMP's limit belongs to the thread that sets it.
-            with running, openmp.limit(limits=1):
+            with running, openmp.limit(limits=1), reporting_to(progress):
                 progress(0)
-                outcome = function(shared, piece, progress)
+                outcome = function(shared, piece)
             progress(1)
             return outcome
 

@@ -9,7 +9,6 @@ import numpy as np
 from leftout.estimand.request import Request
 from leftout.inference.conclusions import conclude
 from leftout.inference.estimates import Estimates
-from leftout.inference.subsets import of_terms
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.workers import Workers
 from leftout.questions.checks import model_checks
@@ -40,20 +39,23 @@ def result_of(
     workers: Workers,
     sets: Sequence[RedundantSet] = (),
 ) -> Result:
-    """The request's terms come first among those measured. Any others are candidates for sets."""
+    """Beside the request's terms, candidates for sets may have been measured."""
     sample, overall = fit.sample, measured.overall
-    shown = dict(enumerate(request.groups)) | {one.place: one.name for one in sets}
+    place = {term: at for at, term in enumerate(measured.estimates.terms)}
+    shown = {place[term]: term for term in request.groups} | {one.place: one.name for one in sets}
+    n_masked = len(overall.question.members)
     terms = tuple(shown.get(at, term) for at, term in enumerate(measured.estimates.terms))
     estimates = replace(measured.estimates, terms=terms)
     measured = replace(measured, estimates=estimates)
     findings = _findings(estimates, shown)
 
     settings, of_gaps = settings_of(fit, request, kind, overall.question), []
+    settings["batched_terms"] = len(terms) - n_masked
     if kind == "conditional":
         hidden = [sorted(one.columns) for one in sets if one.hides]
         settings["hidden_together"] = [[sample.columns[at].name for at in own] for own in hidden]
     if kind in ("conditional", "hierarchy"):
-        places = [one.place for one in findings]
+        places = [one.place for one in findings if one.place < n_masked]
         of_gaps = mostly_missingness(fit, overall, places, workers.part(0.3))
     annotations = Annotations(
         marks=marks_of(measured, shown, fit.plan.settings.findings.diagnostics),
@@ -71,8 +73,8 @@ def result_of(
     diagnostics = diagnostics_of(
         sample, request.subgroups, measure, predictiveness, settings, warnings
     )
-    if len(terms) > len(request.groups):
-        estimates = of_terms(estimates, range(len(request.groups)))
+    if terms != tuple(request.groups):
+        estimates = estimates.take(place[term] for term in request.groups)
     return Result(estimates, diagnostics, checks, annotations)
 
 

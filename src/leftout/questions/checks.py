@@ -18,7 +18,7 @@ from leftout.results.checks import Baseline, ModelChecks
 def model_checks(fit: CrossFit, measure: str, workers: Workers) -> ModelChecks:
     """For a report. Trees are compared only where the fit has grown them anyway."""
     rows = some_rows(len(fit.sample.design), fit.plan.settings.baselines.most_rows)
-    with_trees = fit.plan.learner._name == "stack"
+    with_trees = fit.plan.learner._is_stack_of_all
     return ModelChecks(
         _baselines(fit, measure, rows, with_trees, workers),
         len(rows),

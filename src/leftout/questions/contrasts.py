@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,10 +14,13 @@ from leftout.inference.assessment import Assessment, assess, gather
 from leftout.inference.estimates import Estimates
 from leftout.inference.held_out import HeldOut
 from leftout.learners.crossfit import CrossFit
+from leftout.learners.proxies import undersmoothed
 from leftout.learners.tasks import without_interactions
 from leftout.learners.workers import Workers
+from leftout.questions.batches import Batch, with_batch
 from leftout.questions.families import families_of
-from leftout.questions.screening import allowing_for_screening
+
+_WORK_OF_A_BATCH = 0.2
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,14 @@ def measure_terms(
     workers: Workers,
     by_class: bool = False,
     predict: Predictor | None = None,
+    batch: Batch | None = None,
 ) -> Measured:
+    """The terms of any `batch` come after those of the request."""
     families = families_of(fit, request, by_class)
     fit.require_room(question, len(families.parts))
     fits = list(dict.fromkeys(part.fit for part in families.parts))
-    predicted = {
-        one: (predict or _predict)(one, question, workers.part(1 / len(fits))) for one in fits
-    }
+    share = workers.part((1 - _WORK_OF_A_BATCH * bool(batch)) / len(fits))
+    predicted = {one: (predict or _predict)(one, question, share) for one in fits}
     each = [
         HeldOut(
             question,
@@ -57,13 +62,18 @@ def measure_terms(
             predicted[part.fit][1],
             workers.here,
             fit.plan.settings,
+            partial(undersmoothed, fit.plan.settings),
         )
         for part in families.parts
     ]
     assessments = [assess(held_out) for held_out in each]
-    estimates = gather(list(request.groups), families.subgroups, question, assessments)
+    terms = [*request.groups, *(batch.columns if batch else ())]
+    if batch is not None:
+        share = workers.part(_WORK_OF_A_BATCH / len(each))
+        batched = zip(families.parts, each, assessments, strict=True)
+        assessments = [with_batch(batch, *own, len(terms), share) for own in batched]
+    estimates = gather(terms, families.subgroups, question, assessments)
     estimates = replace(estimates, targets=families.targets, target_kind=families.target_kind)
-    estimates = allowing_for_screening(fit, estimates, each, workers.part(0))
     return Measured(estimates, assessments, each)
 
 

@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from leftout.questions.contrasts import Measured
 
 POOR_FIT = "The fit is poor or still improving"
-_DEFAULT_LEARNERS = ("stack", "screened")
 _USE_THE_DEFAULT = "Use the default learner, by omitting learner= (--learner)."
 _ROWS_FOR_GIVEAWAYS = 2000
 
@@ -50,7 +49,8 @@ def warnings_about(
             "the estimates and the intervals may not hold. Use it only to reproduce the paper."
         )
     found += _undeclared_order(sample, measured.overall, settings)
-    p_values = conclude(estimates).p_value
+    # Among many terms some p-value is small by chance.
+    p_values = conclude(estimates).p_adjusted
     for family, assessment in zip(estimates.families, measured.assessments, strict=True):
         if family.target is not None:
             continue
@@ -146,7 +146,7 @@ def _better_baseline(fit: "CrossFit", measured: "Measured", checks: ModelChecks)
     if not clear or gain <= settings.material_share * max(total + gain, 0) or total + gain <= 0:
         return None
     step = _USE_THE_DEFAULT
-    if fit.plan.learner._name in _DEFAULT_LEARNERS:
+    if fit.plan.learner._is_stack_of_all:
         step = "Give a model of that kind as the learner (learner= or --learner), and compare."
     return (
         f"{POOR_FIT}: the {best.model} baseline predicts clearly better, at "
@@ -157,7 +157,7 @@ def _better_baseline(fit: "CrossFit", measured: "Measured", checks: ModelChecks)
 
 def _unfit_learner(fit: "CrossFit", measured: "Measured", marks: Sequence[Mark]) -> str | None:
     """Marks become a warning where the bias is large, and a better learner is at hand."""
-    if fit.plan.learner._name in _DEFAULT_LEARNERS:
+    if fit.plan.learner._is_stack_of_all:
         return None
     overall, settings = measured.assessments[0], fit.plan.settings.findings.diagnostics
     bounds = {"may be too high": overall.inflation, "may be too low": overall.shortfall}

@@ -15,7 +15,8 @@ from leftout.estimand.dependence import explained_by
 from leftout.estimand.predictions import Predictions
 from leftout.inference.held_out import HeldOut
 from leftout.learners.crossfit import CrossFit
-from leftout.learners.protocol import Fitted, Learner, Progress, part_of
+from leftout.learners.progress import advance
+from leftout.learners.protocol import Fitted, Learner
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers
@@ -93,9 +94,8 @@ def _masked(
     split: Split,
     rows: Integers,
     masks: Booleans,
-    progress: Progress,
 ) -> Floats:
-    return model.predict(replace(table.inputs.take(rows), owner=owner), masks, progress)
+    return model.predict(replace(table.inputs.take(rows), owner=owner), masks)
 
 
 def _refitted(
@@ -105,7 +105,6 @@ def _refitted(
     split: Split,
     rows: Integers,
     masks: Booleans,
-    progress: Progress,
 ) -> Floats:
     """A learner that is fitted for each mask gets the gaps in the place of the column."""
     inputs, means = table.inputs, []
@@ -118,9 +117,9 @@ def _refitted(
             hidden[column] = False
         expected = np.unique([np.zeros_like(hidden), hidden], axis=0)
         training = split.taken_from(replace(table, inputs=altered, expected=expected))
-        fitted = learner._fit(training, split.seed, part_of(progress, 0))
-        means.append(fitted.predict(altered.take(rows), hidden[None], part_of(progress, 0))[0])
-        progress(1 / len(masks))
+        fitted = learner._fit(training, split.seed)
+        means.append(fitted.predict(altered.take(rows), hidden[None])[0])
+        advance(1 / len(masks))
     return np.array(means)
 
 

@@ -6,9 +6,7 @@ import numpy as np
 
 from leftout.arrays import Booleans
 from leftout.inference.assessment import Assessment
-from leftout.inference.conclusions import conclude
 from leftout.questions.contrasts import Measured
-from leftout.questions.redundancy import SIGNIFICANCE
 from leftout.results.annotations import Mark, Reason
 from leftout.settings.findings import DiagnosticSettings
 
@@ -18,28 +16,23 @@ def marks_of(
 ) -> tuple[Mark, ...]:
     """`shown` holds the places of the terms that the result has rows for."""
     estimates = measured.estimates
-    found = conclude(estimates).p_value < SIGNIFICANCE
     return tuple(
         Mark(estimates.terms[term], reason, family.subgroup, family.target)
         for family, assessment in zip(estimates.families, measured.assessments, strict=True)
-        for reason, at_risk in _risks(assessment, found[family.rows], settings).items()
+        for reason, at_risk in _risks(assessment, settings).items()
         for term in np.flatnonzero(at_risk).tolist()
         if term in shown
     )
 
 
-def _risks(
-    assessment: Assessment, found: Booleans, settings: DiagnosticSettings
-) -> dict[Reason, Booleans]:
+def _risks(assessment: Assessment, settings: DiagnosticSettings) -> dict[Reason, Booleans]:
     # On a long table, a bias that no reader would care about can still outweigh the error.
     error = np.maximum(assessment.sampling_error, settings.tolerance * assessment.evidence.most)
     # An estimate that is already nothing cannot mislead by being too high.
     inflation = np.minimum(assessment.inflation, assessment.estimate)
-    from_repeats = np.sqrt(np.diag(assessment.from_repeats))
-    shortfall = assessment.shortfall
-    leans_low = (shortfall > settings.risky_shortfall_if_found * error) & (shortfall > inflation)
+    from_repeats = np.sqrt(assessment.seed_variance)
     return {
         "may be too high": inflation > settings.risky_inflation * error,
-        "may be too low": (found & leans_low) | (shortfall > settings.risky_shortfall * error),
+        "may be too low": assessment.shortfall > settings.risky_shortfall * error,
         "depends on the seed": from_repeats > settings.risky_repeats * error,
     }

@@ -13,7 +13,7 @@ from leftout.estimand.question import question_about
 from leftout.inference.held_out import HeldOut
 from leftout.inference.slopes import PartiallyLinear
 from leftout.learners.crossfit import CrossFit
-from leftout.learners.protocol import Fitted, Progress
+from leftout.learners.protocol import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers
@@ -105,7 +105,6 @@ def _with_donated_cells(
     split: Split,
     rows: Integers,
     changes: Sequence[_Change],
-    progress: Progress,
 ) -> Floats:
     """Full predictions under each change. A row with a gap in the first column stays as it is."""
     inputs = table.inputs

@@ -9,17 +9,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from leftout.arrays import Floats, Integers
+from leftout.data.columns.encoding import Encoded
+from leftout.data.design.sampling_design import SamplingDesign
 from leftout.learners.crossfit import CrossFit
-from leftout.learners.protocol import Fitted, Progress
+from leftout.learners.protocol import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers
 from leftout.questions.checks import full_predictions, some_rows
+from leftout.regression.basis import Basis
+from leftout.regression.screening import screen
 from leftout.regression.subsets.candidates import SelectableTerms
-from leftout.regression.subsets.features import features_of
-from leftout.regression.subsets.missed import MissedSignal
+from leftout.regression.subsets.missed import ResidualSignal
 from leftout.regression.subsets.ordering import best_order, substitutes
-from leftout.regression.subsets.screening import first_screen
 from leftout.regression.subsets.surrogate import Surrogate
 from leftout.settings.selection import SelectionSettings
 
@@ -49,32 +51,34 @@ def search_paths(
     table, splits = fit.table, fit.partition.splits
     affordable = settings.most_cells // len(table.inputs.owner)
     rows = some_rows(len(table), np.clip(affordable, settings.fewest_rows, settings.most_rows))
-    features, design = features_of(table.inputs.take(rows), settings), table.design.take(rows)
+    inputs, design, every = table.inputs.take(rows), table.design.take(rows), fit.plan.settings
     means = fit.by_split(_in_full, [rows] * len(splits), workers)
 
-    optional, most = ~candidates.always_present, settings.most_columns
+    def missed_by(
+        inputs: Encoded, mean: Floats, residuals: Floats, design: SamplingDesign
+    ) -> ResidualSignal:
+        terms = screen(inputs, mean, design, every.regression, residuals).terms
+        return ResidualSignal(
+            Basis(inputs, terms, every.regression), inputs, residuals, design, settings
+        )
 
     def order_in(position: int) -> list[int]:
         split = splits[position]
         training = split.taken_from(table, np.flatnonzero(np.isin(split.training, rows)))
-        inside, weights = np.isin(rows, split.training), training.design.weights
-        mean = means[position][inside]
-        residuals = training.targets - mean
-        own = first_screen(features.take(inside), mean, residuals, weights, optional, most)
-        target = mean + MissedSignal(own, residuals, mean, training.design, settings).fitted
-        surrogate = Surrogate(own, target, weights, candidates, settings)
+        mean = means[position][np.isin(rows, split.training)]
+        missed = missed_by(training.inputs, mean, training.targets - mean, training.design)
+        surrogate = Surrogate(
+            training.inputs, mean + missed.fitted, training.design, candidates, every
+        )
         return best_order(surrogate, candidates.costs, settings)
 
     fold_orders = np.array(workers.here(order_in, range(len(splits))))
 
     held_out = full_predictions(fit, workers.part(0)).held_out[0][:, rows].mean(axis=0, dtype=float)
-    residuals = fit.population.targets[rows] - held_out
-    average = np.mean(means, axis=0, dtype=float)
-    features = first_screen(features, average, residuals, design.weights, optional, most)
-    missed = MissedSignal(features, residuals, held_out, design, settings)
-    target = average + missed.fitted
+    missed = missed_by(inputs, held_out, fit.population.targets[rows] - held_out, design)
+    target = np.mean(means, axis=0, dtype=float) + missed.fitted
     chosen_early = np.unique(fold_orders[:, : settings.every_size_until]).tolist()
-    pooled = Surrogate(features, target, design.weights, candidates, settings, chosen_early)
+    pooled = Surrogate(inputs, target, design, candidates, every, chosen_early)
     order = best_order(pooled, candidates.costs, settings)
 
     variance = design.mean(np.square(target - design.mean(target))).sum()
@@ -89,9 +93,7 @@ def search_paths(
     )
 
 
-def _in_full(
-    model: Fitted, table: Training, split: Split, _: Integers, rows: Integers, progress: Progress
-) -> Floats:
+def _in_full(model: Fitted, table: Training, split: Split, _: Integers, rows: Integers) -> Floats:
     return table.possible(model.in_full(table.inputs.take(rows)))
 
 

@@ -3,7 +3,7 @@
 Candidates are found without the outcome, and are measured beside the terms that were asked.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from leftout.estimand.question import Groups
 from leftout.estimand.request import Request
 from leftout.inference.conclusions import conclude
 from leftout.inference.estimates import Estimates
-from leftout.inference.subsets import of_terms
 from leftout.learners.crossfit import CrossFit
 from leftout.questions.contrasts import Measured
 from leftout.questions.limits import room_for_terms
@@ -92,12 +91,13 @@ def candidate_sets(fit: CrossFit, request: Request) -> list[CandidateSet]:
 
 
 def with_candidates(
-    groups: Groups, candidates: Sequence[CandidateSet]
+    groups: Groups, candidates: Sequence[CandidateSet], taken: Iterable[str] = ()
 ) -> dict[str, tuple[int, ...]]:
     """The terms to measure. A set gets its real name once it is known what matters in it."""
     joint = {term: tuple(group) for term, group in groups.items()}
+    taken = {*groups, *taken}
     for number, candidate in enumerate(candidates):
-        joint[unused_name(f"set {number}", joint)] = candidate.columns
+        joint[unused_name(f"set {number}", taken)] = candidate.columns
     return joint
 
 
@@ -108,7 +108,7 @@ def redundant_sets(
     if not candidates:
         return []
     places = range(len(groups), len(groups) + len(candidates))
-    concluded = conclude(of_terms(measured.estimates, places))
+    concluded = conclude(measured.estimates.take(places))
     significant = (concluded.p_adjusted < SIGNIFICANCE) & (concluded.low > 0)
     worth = np.maximum(measured.estimates.estimate, 0)
     least = concluded.estimate - concluded.std_error
@@ -117,7 +117,7 @@ def redundant_sets(
         bool(significant[at] and least[at] > factor * _one_by_one(one, groups, worth))
         for at, one in enumerate(candidates)
     ]
-    held_out, taken, sets = measured.overall, {*groups}, []
+    held_out, taken, sets = measured.overall, {*measured.estimates.terms}, []
     for at in chosen_among(candidates, significant.tolist(), hides):
         own = candidates[at].columns
         added = held_out.mean(0) - held_out.mean(held_out.question.without[places[at]])
@@ -176,10 +176,11 @@ def with_sets(
 ) -> Estimates:
     """The sets, and then the terms that are in no set. `estimates` are of all that was measured."""
     inside = {term for one in sets for term in one.terms}
-    outside = {at: group for at, (term, group) in enumerate(groups.items()) if term not in inside}
+    place = {term: at for at, term in enumerate(estimates.terms)}
+    outside = {place[term]: group for term, group in groups.items() if term not in inside}
     positions = [*(one.columns for one in sets), *outside.values()]
     columns = tuple(tuple(fit.sample.columns[at].name for at in own) for own in positions)
-    return replace(of_terms(estimates, [*(one.place for one in sets), *outside]), columns=columns)
+    return replace(estimates.take([*(one.place for one in sets), *outside]), columns=columns)
 
 
 def _one_by_one(candidate: CandidateSet, groups: Groups, worth: Floats) -> float:

@@ -10,6 +10,7 @@ from leftout.data.phrases import counted
 from leftout.errors import InputError
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
+from leftout.questions.batches import are_many
 from leftout.questions.curves import leading_curves
 from leftout.questions.diagnostics import warned
 from leftout.questions.effects import effects_of
@@ -18,7 +19,6 @@ from leftout.questions.importance import importance_of
 from leftout.questions.interactions import interactions_of
 from leftout.questions.missingness import columns_with_gaps, missingness_of
 from leftout.questions.record import labels_of
-from leftout.questions.screening import is_screened
 from leftout.results.answer import Answer
 from leftout.results.html.pages import section_html
 from leftout.results.io.files import PathLike, check_writable
@@ -27,6 +27,7 @@ from leftout.results.result import Result
 from leftout.results.section import Section, Table
 
 _MOST_CURVES = 9
+_COLUMNS_FOR_A_MASK = 7
 _MOST_COLUMNS_WITH_GAPS = 30
 _QUESTIONS = (
     ("importance()", "How much worse the prediction gets without each column or group"),
@@ -58,7 +59,7 @@ def write_report(
 ) -> None:
     from leftout.results.html.report import write_page
 
-    included, is_wide = _checked(include), is_screened(fit)
+    included, is_wide = _checked(include), _is_wide(fit)
     options = TableOptions(level, adjust="bh" if is_wide else "holm")
     check_writable(path)
     answers, omissions = (_of_wide if is_wide else _of_usual)(fit, request, measure, options)
@@ -79,6 +80,11 @@ def fit_html(fit: CrossFit, request: Request) -> str:
     title = f"A fit that predicts {sample.outcome.description.title(labels_of(sample))}"
     questions = Table.of(("ask", "to learn"), _QUESTIONS, text_columns=2)
     return section_html(Section(title, [questions], introduction=introduction), sample.warnings)
+
+
+def _is_wide(fit: CrossFit) -> bool:
+    """Whether so few columns get masks of their own that the page leads with marginal importance."""
+    return are_many(fit, len(fit.sample.columns) // _COLUMNS_FOR_A_MASK)
 
 
 def _checked(include: Answer | Sequence[Any]) -> list[Answer]:

@@ -21,7 +21,7 @@ from leftout.estimand.request import Request
 from leftout.inference.held_out import HeldOut
 from leftout.inference.path_losses import path_losses
 from leftout.learners.crossfit import CrossFit
-from leftout.learners.protocol import Fitted, Progress
+from leftout.learners.protocol import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers
@@ -118,10 +118,9 @@ class _UnderOwnPath:
         split: Split,
         rows: Integers,
         sizes: Integers,
-        progress: Progress,
     ) -> Floats:
         masks = self.entry_sizes[self.key(split)] > sizes[:, None]
-        return model.predict(table.inputs.take(rows), masks, progress)
+        return model.predict(table.inputs.take(rows), masks)
 
 
 def _along_fold_paths(

@@ -6,80 +6,58 @@ import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.encoding import Encoded
-from leftout.data.design.sampling_design import SamplingDesign
-from leftout.regression.relevance import relevant_terms
-from leftout.regression.terms import Terms, standardise, trusted_range
+from leftout.regression.terms import Terms, prices_of, standardise, trusted_range
 from leftout.settings.regression import RegressionSettings
 
 _CELLS_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True)
-class Combination:
-    """A linear combination of terms, each kept, as are its inputs, near their range in training."""
+class Standardised:
+    """Terms in standard units, each kept, as are its inputs, near their range in training."""
 
     terms: Terms
-    slopes: Floats
     centre: Floats
+    scale: Floats
     limits: Floats
     input_limits: Floats
 
-    def __call__(self, values: Floats, hidden: Booleans) -> Floats:
-        """For each mask in `hidden`, the sum in which a term with a hidden input is at its mean."""
-        sums = np.empty((len(hidden), len(values)), dtype=np.float32)
-        slopes, size = self.slopes * self.terms.visible(hidden), 1 + len(self.terms)
-        for rows in slices(len(values), _CELLS_AT_ONCE // size):
-            features = self.terms(values[rows], self.input_limits)
-            np.clip(features, *self.limits, out=features)
-            # In single precision, a row's sum would depend on its place among the rows.
-            centred = np.subtract(features, self.centre, dtype=float)
-            # One product for each mask, so that rounding cannot depend on the other masks.
-            for total, own in zip(sums, slopes, strict=True):
-                total[rows] = np.dot(centred, own)
+    def __getitem__(self, some: Integers | Booleans) -> "Standardised":
+        own = self.terms[some], self.centre[some], self.scale[some], self.limits[:, some]
+        return Standardised(*own, self.input_limits)
+
+    def sums(self, values: Floats, slopes: Floats) -> Floats:
+        """Sums by rows, for some sets of slopes. A slope of zero leaves its term at its mean."""
+        used = slopes.any(axis=0)
+        own, slopes = self[used], slopes[:, used] / self.scale[used]
+        sums = np.empty((len(slopes), len(values)))
+        for rows in slices(len(values), _CELLS_AT_ONCE // (1 + len(own.terms))):
+            features = own.terms(values[rows], self.input_limits)
+            np.clip(features, *own.limits, out=features)
+            # In single precision, a sum would depend on the other rows and masks of its batch.
+            sums[:, rows] = slopes @ np.subtract(features, own.centre, dtype=float).T
         return sums
 
 
-class Features:
-    """Some terms, evaluated on some rows and standardised."""
+class Basis:
+    """Some terms, evaluated on some rows and standardised, each with its price of entry."""
 
-    def __init__(self, values: Floats, terms: Terms) -> None:
-        self.terms, self.features = terms, terms(values)
-        self._limits, self._input_limits = trusted_range(self.features), trusted_range(values)
-        self._centre, self._scale = standardise(self.features)
-
-    def combination(self, chosen: Integers, slopes: Floats, tolerance: float = 0.0) -> Combination:
-        """From slopes on the standardised features, less those that are not worth evaluating."""
-        kept = np.abs(slopes) > tolerance
-        chosen, slopes = chosen[kept], slopes[kept]
-        return Combination(
-            self.terms[chosen],
-            slopes=(slopes / self._scale[chosen]).astype(np.float32),
-            centre=self._centre[chosen],
-            limits=self._limits[:, chosen],
-            input_limits=self._input_limits,
-        )
-
-
-class Basis(Features):
-    """The terms that are most relevant to some targets, each with its price of entry."""
-
-    def __init__(
-        self, inputs: Encoded, targets: Floats, design: SamplingDesign, settings: RegressionSettings
-    ) -> None:
-        super().__init__(inputs.completed, relevant_terms(inputs, targets, design, settings))
-        self.values, self.settings = inputs.completed, settings
-        self.prices = self.prices_of(self.terms)
-
-    def prices_of(self, terms: Terms) -> Floats:
-        """Twice the log of how many terms are like it, as in the risk inflation criterion."""
-        per_factor = 2 * np.log(max(self.values.shape[1], 4))
-        extra = np.array(self.settings.extra_price)[terms.shape].sum(axis=1)
-        return per_factor * terms.degree + extra
+    def __init__(self, inputs: Encoded, terms: Terms, settings: RegressionSettings) -> None:
+        self.values, self.terms, self.settings = inputs.completed, terms, settings
+        self.features = terms(self.values)
+        limits = trusted_range(self.features), trusted_range(self.values)
+        self.standardised = Standardised(terms, *standardise(self.features), *limits)
+        self.prices = prices_of(terms, self.values.shape[1], settings)
 
     def allowed(self, hidden: Booleans) -> Booleans:
-        """The terms that are visible under at least one of some masks on the inputs."""
-        return np.asarray(self.terms.visible(hidden).any(axis=0))
+        """The terms that are visible under at least one of some masks on the inputs.
 
-    def leading_inputs(self, count: int) -> Integers:
-        """Those of the first terms."""
-        return np.sort(list(dict.fromkeys(self.terms.input.ravel().tolist()))[:count])
+        Those alternatives are the last axis but one of `hidden`.
+        """
+        return np.asarray(self.terms.visible(hidden).any(axis=-2))
+
+    def prices_under(self, hidden: Booleans) -> Floats:
+        """Masks by terms. With fewer inputs to choose from, a term is cheaper."""
+        n_visible = (~hidden.all(axis=1)).sum(axis=1)
+        prices = prices_of(self.terms, n_visible[:, None, None], self.settings)
+        return np.where(self.allowed(hidden), prices, np.inf)

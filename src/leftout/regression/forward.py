@@ -1,107 +1,181 @@
-"""Forward selection by orthogonal least squares (Chen, Billings and Luo, 1989).
+"""The one selector: forward selection by orthogonal least squares (Chen, Billings and Luo, 1989).
 
-It is the one selector of the package: the additive model, the projection, the residualisation and
-the bias bounds all pick their terms with it. A feature enters if its chi-squared exceeds its price.
+A feature enters if its chi-squared exceeds its price. A batch of targets, each with prices of its
+own, takes its steps together.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from leftout.arrays import Floats, Integers
+from leftout.arrays import Floats, Integers, slices
 from leftout.data.design.sampling_design import SamplingDesign
 
 _COLLINEAR = 1e-4
 """A share of a sum of squares that is no more than the rounding of single precision."""
+_CELLS_AT_ONCE = 2**22
+_MOST_LEVERAGE = 0.9
 
 
-class Candidates:
-    """Features under one set of row weights. Searches for many targets share their products."""
+class Selected(NamedTuple):
+    """The first axis is that of the targets."""
 
-    def __init__(self, features: Floats, weights: Floats) -> None:
-        self.weights = weights
-        self.centre = np.dot((weights / weights.sum()).astype(np.float32), features)
-        self.scaled = np.subtract(features, self.centre, dtype=np.float32, order="F")
-        self.scaled *= np.sqrt(weights, dtype=np.float32)[:, None]
-        self.sizes = np.einsum("ij,ij->j", self.scaled, self.scaled).astype(float)
-        self._products: dict[int, Floats] = {}
+    chosen: Integers
+    """In the order of their entry, and then -1."""
+    gains: Floats
+    """The sum of squares that each explained as it entered."""
+    fitted: Floats
+    noise_fitted: Floats
+    """The sum of squares that the chosen features would have fitted to pure noise."""
 
-    def products_with(self, feature: int) -> Floats:
-        if feature not in self._products:
-            self._products[feature] = np.dot(self.scaled[:, feature], self.scaled)
-        return self._products[feature]
+    def of(self, target: int) -> Integers:
+        return self.chosen[target][self.chosen[target] >= 0]
 
 
-class Forward:
-    """A weighted least squares fit with an intercept, to which features are added one by one.
+class Selector:
+    """Features under one set of row weights. The searches for all targets share their products.
 
-    `score` is each row's residual times its sampling weight, and `weights` is that sampling weight
-    times the variance that the link assumes. With a curved link, this is one Newton step.
+    The weights are the sampling weights times the variance that a link assumes. With a curved link,
+    a search is one Newton step.
     """
 
-    def __init__(self, score: Floats, weights: Floats, design: SamplingDesign) -> None:
-        self._weights, self._design, self._root = weights, design, np.sqrt(weights)
-        self._target = score / self._root
-        self._left = self._target.copy()
-        self._axes = np.empty((0, len(score)))
-        self._enter(self._root / np.linalg.norm(self._root))
-        self._least_dispersion = max(_COLLINEAR * self._mean_square(), 1e-9)
-        self.noise_fitted = 0.0
-        """The sum of squares that the selected features would have fitted to pure noise."""
+    def __init__(self, features: Floats, weights: Floats, design: SamplingDesign) -> None:
+        self.design, self.root = design, np.sqrt(weights, dtype=np.float32)
+        self.weights = weights
+        centre = np.dot((weights / weights.sum()).astype(np.float32), features)
+        self.scaled = np.subtract(features.T, centre[:, None], dtype=np.float32, order="C")
+        self.scaled *= self.root
+        self.sizes = np.einsum("ij,ij->i", self.scaled, self.scaled).astype(float)
+        self._products: dict[int, Floats] = {}
 
-    @property
-    def fitted(self) -> Floats:
-        return (self._target - self._left) / self._root
+    def __call__(
+        self, scores: Floats, prices: Floats, limit: int, given: Floats | None = None
+    ) -> Selected:
+        """Add the most profitable feature, until none pays its price or `limit` are in.
 
-    def include(self, features: Floats) -> None:
-        """Add features that pay no price."""
-        for feature in features.T * self._root:
-            new = feature - np.dot(np.dot(self._axes, feature), self._axes)
-            if new @ new > _COLLINEAR * (feature @ feature):
-                self._enter(new / np.linalg.norm(new))
+        `scores` is targets by rows: each residual times its sampling weight. An intercept pays no
+        price, and nor do the features that are `given`, as targets by features by rows.
+        """
+        count, limit = len(scores), int(np.clip(limit, 0, len(self.sizes)))
+        prices = np.broadcast_to(prices, (count, len(self.sizes)))
+        given = np.empty((count, 0, len(self.root))) if given is None else given
+        size = _CELLS_AT_ONCE // ((1 + limit + given.shape[1]) * max(self.scaled.shape))
+        parts = [
+            _Search(self, scores[some], given[some], limit).run(prices[some])
+            for some in slices(count, size)
+        ]
+        return Selected(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def select(self, candidates: Candidates, prices: Floats, limit: int) -> Integers:
-        """Add the most profitable candidate, until none pays its price or `limit` are in."""
-        given = len(self._axes)
-        sides = np.vstack([self._left, self._axes], dtype=np.float32)
-        products = np.dot(sides, candidates.scaled)
-        score = products[0].astype(float)
-        loadings = np.zeros((given + min(limit, len(prices)), len(prices)))
-        loadings[:given] = products[1:]
-        unexplained = candidates.sizes - np.square(loadings[:given]).sum(axis=0)
-        rounding = _COLLINEAR * candidates.sizes + 1e-12
-        design_effect = np.ones(len(prices))
-        chosen: list[int] = []
-        while len(chosen) < min(limit, len(prices)):
-            dispersion = max(self._mean_square(), self._least_dispersion)
-            chi_squared = score**2 / (np.maximum(unexplained, rounding) * dispersion)
-            profit = np.where(unexplained > rounding, chi_squared / design_effect - prices, 0)
-            best, count = int(profit.argmax()), len(self._axes)
-            if profit[best] <= 0:
-                break
-            own = loadings[:count, best]
-            length = np.sqrt(unexplained[best])
-            axis = (candidates.scaled[:, best] - np.dot(own, self._axes)) / length
-            # The design's variance guards against outliers, clusters and nearly empty cells. It
-            # costs a pass over the rows, so only the candidate that is about to enter gets it.
-            noise = max(self._design_variance(axis), dispersion)
-            design_effect[best] = noise / dispersion
-            if chi_squared[best] / design_effect[best] <= prices[best]:
-                continue
-            loadings[count] = (candidates.products_with(best) - own @ loadings[:count]) / length
-            score -= self._enter(axis) * loadings[count]
-            unexplained -= np.square(loadings[count])
-            unexplained[best] = 0
-            self.noise_fitted += noise
-            chosen.append(best)
-        return np.array(chosen, dtype=int)
+    def products_with(self, features: Integers) -> Floats:
+        if new := sorted(set(features.tolist()) - self._products.keys()):
+            self._products.update(zip(new, self.scaled[new] @ self.scaled.T, strict=True))
+        return np.array([self._products[one] for one in features.tolist()])
 
-    def _enter(self, axis: Floats) -> float:
-        slope = float(axis @ self._left)
-        self._left -= slope * axis
-        self._axes = np.vstack([self._axes, axis])
-        return slope
 
-    def _mean_square(self) -> float:
-        return float(np.dot(self._weights, np.square(self._left)) / self._weights.sum())
+class _Search:
+    """The state of one batch. Axes are orthonormal, and loadings their products with features."""
 
-    def _design_variance(self, axis: Floats) -> float:
-        return float(self._design.variance_of_mean(axis * self._left / self._design.weights))
+    def __init__(self, selector: Selector, scores: Floats, given: Floats, limit: int) -> None:
+        self._selector, root = selector, selector.root
+        # At unit size, the thresholds for rounding hold for a target in any units.
+        self._scale = np.abs(scores).mean(axis=1, keepdims=True) + 1e-300
+        self._target = (scores / self._scale / root).astype(np.float32)
+        self._left, self._n_given = self._target.copy(), 1 + given.shape[1]
+        self._axes = np.zeros((len(scores), self._n_given + limit, len(root)), dtype=np.float32)
+        self._axes[:, 0], self._axes[:, 1 : self._n_given] = root, given * root
+        for at in range(self._n_given):
+            self._orthonormalise(at)
+        axes = self._axes[:, : self._n_given]
+        self._left -= ((axes @ self._left[..., None]).mT @ axes)[:, 0]
+        self._loadings = np.zeros((*self._axes.shape[:2], len(selector.sizes)), dtype=np.float32)
+        flat = axes[:, 1:].reshape(-1, len(root)) @ selector.scaled.T
+        self._loadings[:, 1 : self._n_given] = flat.reshape(len(axes), -1, len(selector.sizes))
+        self._score = (self._left @ selector.scaled.T).astype(float)
+        self._unexplained = selector.sizes - np.square(self._loadings[:, : self._n_given]).sum(1)
+        self._least_dispersion = np.maximum(_COLLINEAR * self._mean_square(self._left), 1e-9)
+        self._chosen, self._gains = (
+            np.full((len(scores), limit), -1),
+            np.zeros((len(scores), limit)),
+        )
+        self._counts, self._noise = np.zeros(len(scores), dtype=int), np.zeros(len(scores))
+
+    def run(self, prices: Floats) -> Selected:
+        rounding, limit = _COLLINEAR * self._selector.sizes + 1e-12, self._chosen.shape[1]
+        design_effect, active = np.ones(prices.shape), np.arange(len(prices))
+        while len(active := active[self._counts[active] < limit]):
+            dispersion = self._mean_square(self._left[active])
+            dispersion = np.maximum(dispersion, self._least_dispersion[active])
+            unexplained = self._unexplained[active]
+            chi_squared = self._score[active] ** 2 / np.maximum(unexplained, rounding)
+            chi_squared /= dispersion[:, None] * design_effect[active]
+            profit = np.where(unexplained > rounding, chi_squared - prices[active], 0)
+            pays = profit.max(axis=1) > 0
+            active, best, dispersion = active[pays], profit.argmax(axis=1)[pays], dispersion[pays]
+            if len(active):
+                noise = self._try(active, best, dispersion, prices[active, best])
+                design_effect[active, best] = 1.001 * noise / dispersion
+        fitted = (self._target - self._left) / self._selector.root * self._scale
+        squared = self._scale**2
+        return Selected(self._chosen, self._gains * squared, fitted, self._noise * squared[:, 0])
+
+    def _try(self, active: Integers, best: Integers, dispersion: Floats, prices: Floats) -> Floats:
+        """Enter each best feature that pays against its own noise, and return that noise.
+
+        That guards against outliers, clusters and nearly empty cells. It costs a pass over the
+        rows, so only a feature that is about to enter gets it.
+        """
+        selector, depth = self._selector, self._n_given + self._counts[active].max()
+        own = self._loadings[active, :depth, best][:, None]
+        length = np.sqrt(self._unexplained[active, best], dtype=np.float32)[:, None]
+        axis = (selector.scaled[best] - (own @ self._axes[active, :depth])[:, 0]) / length
+        slope = self._score[active, best] / length[:, 0]
+        noise = np.maximum(_slope_variance(axis, self._left[active], selector.design), dispersion)
+        if (pays := slope**2 > prices * noise).any():
+            active, best, slope, axis = active[pays], best[pays], slope[pays], axis[pays]
+            loading = selector.products_with(best)
+            loading -= (own[pays] @ self._loadings[active, :depth])[:, 0]
+            loading /= length[pays]
+            place = self._counts[active]
+            self._axes[active, self._n_given + place] = axis
+            self._loadings[active, self._n_given + place] = loading
+            self._left[active] -= slope[:, None].astype(np.float32) * axis
+            self._score[active] -= slope[:, None] * loading
+            self._unexplained[active] -= np.square(loading)
+            self._unexplained[active, best] = 0
+            self._chosen[active, place], self._gains[active, place] = best, slope**2
+            self._counts[active] += 1
+            self._noise[active] += noise[pays]
+        return noise
+
+    def _orthonormalise(self, at: int) -> None:
+        own, earlier = self._axes[:, at], self._axes[:, :at]
+        size = np.square(own).sum(axis=1)
+        own -= ((earlier @ own[..., None]).mT @ earlier)[:, 0]
+        left = np.square(own).sum(axis=1)
+        own /= np.sqrt(np.where(left > _COLLINEAR * size, left, np.inf))[:, None]
+
+    def _mean_square(self, left: Floats) -> Floats:
+        weights = self._selector.weights
+        return np.square(left) @ (weights / weights.sum())
+
+
+def _slope_variance(axes: Floats, left: Floats, design: SamplingDesign) -> Floats:
+    """The jackknife's, by rows, or by clusters as far as that exceeds it by more than chance.
+
+    A few clusters give a rough variance, and a term that is wrongly kept costs less than one that
+    is missed.
+    """
+    pulls, leverage = (axes * left).T, np.square(axes).T
+    variance = by_rows = _jackknife(pulls, leverage)
+    for way in design.ways if design.clusters is not None else ():
+        by_clusters = _jackknife(
+            *(way.shares(one / way.weights[:, None]) for one in (pulls, leverage))
+        )
+        variance = np.maximum(variance, by_clusters - way.chance_excess * by_rows)
+    return variance
+
+
+def _jackknife(pulls: Floats, leverage: Floats) -> Floats:
+    """Units by slopes. A unit that all but makes up its axis cannot be told from noise."""
+    deleted = (pulls - pulls.sum(axis=0) * leverage) / np.maximum(1 - leverage, 1 - _MOST_LEVERAGE)
+    return np.square(np.where(leverage > _MOST_LEVERAGE, pulls, deleted)).sum(axis=0, dtype=float)

@@ -1,112 +1,173 @@
-"""Iterated sure independence screening (Fan and Lv, 2008), on lines and U shapes.
+"""Which terms make up the basis, and which inputs lead. The order of the columns plays no part.
 
-Inputs are ranked both by what they say alone and by what they add to a stepwise fit, so that a
-crowd of proxies for one strong effect cannot push a weaker effect off the list.
+A line, a curve or a product is relevant if it goes with a target, or with what the best terms leave
+of that target, as in iterated sure independence screening (Fan and Lv, 2008). The first finds
+proxies, and the second effects that stronger ones drown. A narrow table loses no input.
 """
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
-from leftout.regression.stepwise import Regression, Response, select
-from leftout.regression.terms import curved_inputs, standardise
-from leftout.settings.wide import WideSettings
+from leftout.arrays import Floats, Integers
+from leftout.data.columns.encoding import Encoded
+from leftout.data.design.sampling_design import SamplingDesign
+from leftout.regression.forward import Selector
+from leftout.regression.scores import best_pairs, curve_scores, line_scores, product_scores
+from leftout.regression.terms import Shape, Terms, curved_inputs, curves, prices_of
+from leftout.settings.regression import RegressionSettings
 
-
-@dataclass(frozen=True)
-class LinesAndBends:
-    """Standardised lines and absolute values of some inputs, which are held within a range."""
-
-    input: Integers
-    is_bent: Booleans
-    centre: Floats
-    scale: Floats
-    limit: float
-
-    def __getitem__(self, some: Integers) -> "LinesAndBends":
-        return LinesAndBends(
-            self.input[some], self.is_bent[some], self.centre[some], self.scale[some], self.limit
-        )
-
-    def __call__(self, values: Floats) -> Floats:
-        features = np.clip(values.T[self.input], -self.limit, self.limit)
-        np.abs(features, out=features, where=self.is_bent[:, None])
-        features -= self.centre[:, None]
-        features /= self.scale[:, None]
-        return features.T
-
-
-@dataclass(frozen=True)
-class ScreeningPool:
-    """A line for every input and a U shape for each that can bend, on some rows."""
-
-    features: LinesAndBends
-    values: Floats
-    settings: WideSettings
-
-    @classmethod
-    def of(cls, inputs: Floats, settings: WideSettings) -> "ScreeningPool":
-        n_inputs = inputs.shape[1]
-        source = np.r_[np.arange(n_inputs), curved_inputs(inputs)]
-        zeros, is_bent = np.zeros(len(source), np.float32), np.arange(len(source)) >= n_inputs
-        raw = LinesAndBends(source, is_bent, zeros, zeros + 1, settings.largest_input)
-        values = raw(inputs)
-        centre, scale = standardise(values)
-        return cls(replace(raw, centre=centre, scale=scale), values, settings)
-
-    def take(self, rows: Booleans) -> "ScreeningPool":
-        return replace(self, values=self.values.T.compress(rows, axis=1).T)
-
-    @cached_property
-    def prices(self) -> Floats:
-        """The chi-squared that the best of so many useless features would reach."""
-        line = 2 * np.log(max((~self.features.is_bent).sum(), 4))
-        return line + self.settings.price_of_a_bend * self.features.is_bent
+_TURNS = {"line": 1, "square": 3, "product": 3, "curve": 12}
+"""Lists are merged by rank times this, so that any start of the basis has terms of every kind."""
 
 
 @dataclass(frozen=True)
 class Screening:
-    ranked: Integers
-    """The best features, in order."""
-    selected: Integers
-    """Those that pay the price of the search."""
+    terms: Terms
+    """The most relevant first."""
+    relevance: Floats
+    """For each input, the chi-squared of its best term, less what that costs beyond a line."""
+
+    def leading_inputs(self, count: int) -> Integers:
+        return np.sort(_best(self.relevance, count))
 
 
-def screen(candidates: ScreeningPool, responses: list[Response], count: int) -> Screening:
-    values, prices, settings = candidates.values, candidates.prices, candidates.settings
-    limit = int(np.clip(len(values) // settings.rows_per_selected, 2, settings.most_selected))
-    alone, added = np.full((2, len(prices)), -np.inf)
-    selected = []
-    for response in responses:
-        fit = Regression(response, values[:, :0])
-        listed = _most_correlated(values, fit, settings.shortlisted)
-        alone[listed] = np.maximum(alone[listed], fit.gains(values[:, listed]) - prices[listed])
-        chosen = listed[:0]
-        for _ in range(settings.screening_rounds):
-            listed, before = np.union1d(listed, chosen), chosen
-            start = np.searchsorted(listed, chosen)
-            places, fit = select(response, values[:, listed], prices[listed], limit, start)
-            chosen = listed[places]
-            if len(listed) == len(prices) or np.array_equal(chosen, before):
-                break
-            listed = _most_correlated(values, fit, settings.shortlisted)
-        added[listed] = np.maximum(added[listed], fit.gains(values[:, listed]) - prices[listed])
-        added[chosen] = np.inf
-        selected.append(chosen)
-    rank = np.minimum(_ranks(added), _ranks(alone))
-    rank[np.isposinf(added)] = -1
-    return Screening(np.argsort(rank, kind="stable")[:count], np.unique(np.concatenate(selected)))
+def screen(
+    inputs: Encoded,
+    targets: Floats,
+    design: SamplingDesign,
+    settings: RegressionSettings,
+    residuals: Floats | None = None,
+) -> Screening:
+    """`targets` is rows by outputs, and so are any `residuals` that a fit has left of them."""
+    rows = np.arange(0, len(inputs), -(-len(inputs) // settings.rows_for_relevance))
+    screen = _Screen(
+        inputs.take(rows) if len(rows) < len(inputs) else inputs, design.take(rows), settings
+    )
+    signals = leading_components(targets[rows], screen.design, settings.most_signals)
+    signals /= np.abs(signals).max() or 1
+    others = (
+        signals[:0] if residuals is None else leading_components(residuals[rows], screen.design, 1)
+    )
+
+    left, lines = screen.without_best(signals, Terms.of(Shape.LINEAR, np.arange(len(inputs.owner))))
+    each = screen.tamed(np.vstack([signals, left, others]))
+    lines = np.maximum(lines, line_scores(screen.values, each, screen.weights).max(axis=1))
+    bent = curve_scores(screen.values, each, screen.weights, settings).max(axis=1)
+    curved = curved_inputs(inputs.completed)
+    relevance = lines.copy()
+    relevance[curved] = np.maximum(lines, bent - settings.price_of_a_curve)[curved]
+
+    curved = curved[_best(relevance[curved], settings.most_squares)]
+    bending = curved[inputs.is_even[curved]][: settings.most_curved_inputs]
+    own_curves = curves(inputs.completed, bending, settings)
+    left, _ = screen.without_best(left, Terms.join([Terms.of(Shape.SQUARE, curved), own_curves]))
+    products, gains = screen.products(screen.tamed(np.vstack([signals, left, others])), relevance)
+    np.maximum.at(relevance, products.input, gains[:, None])
+
+    ranked, curve_rank = _best(relevance, settings.most_lines), np.zeros(len(relevance))
+    curve_rank[bending] = 1 + np.arange(len(bending))
+    terms = [Terms.of(Shape.LINEAR, ranked), Terms.of(Shape.SQUARE, curved), products, own_curves]
+    turn = np.r_[
+        _TURNS["line"] * (1 + np.arange(len(ranked))),
+        _TURNS["square"] * (1 + np.arange(len(curved))),
+        _TURNS["product"] * (1 + np.arange(len(products))),
+        _TURNS["curve"] * curve_rank[own_curves.input[:, 0]],
+    ]
+    return Screening(Terms.join(terms)[np.argsort(turn, kind="stable")], relevance)
 
 
-def _most_correlated(values: Floats, fit: Regression, count: int) -> Integers:
-    """With the fit's residuals. This is the only step that reads every feature."""
-    if values.shape[1] <= count:
-        return np.arange(values.shape[1])
-    match = np.abs(fit.score.astype(np.float32) @ values)
-    return np.sort(np.argpartition(-match, count)[:count])
+def leading_components(targets: Floats, design: SamplingDesign, count: int) -> Floats:
+    """Components by rows. Those that are small beside the first hold little but noise."""
+    centred = targets - design.mean(targets)
+    unit = centred / (np.abs(centred).max() or 1)
+    variances, axes = np.linalg.eigh(unit.T * design.weights @ unit)
+    return (centred @ axes[:, variances >= variances[-1] / 3][:, : -count - 1 : -1]).T
 
 
-def _ranks(scores: Floats) -> Integers:
-    return np.argsort(np.argsort(-scores, kind="stable"))
+class _Screen:
+    """Values and signals are held within a range, or some outlier would match any target."""
+
+    def __init__(
+        self, inputs: Encoded, design: SamplingDesign, settings: RegressionSettings
+    ) -> None:
+        self.design, self.weights, self._settings = design, design.relative_weights, settings
+        self.values, self._inputs = centred_within_range(inputs, design, settings), inputs
+
+    def tamed(self, signals: Floats) -> Floats:
+        """With a variance of one, so that a sum of squares is a chi-squared."""
+        signals = signals / (np.abs(signals).max(axis=1, keepdims=True) + 1e-300)
+        limit = self._settings.largest_value * signals.std(axis=1, keepdims=True)
+        signals = np.clip(signals, -limit, limit)
+        signals -= self.design.mean(signals.T)[:, None]
+        return signals / np.sqrt(self.design.mean(np.square(signals).T) + 1e-30)[:, None]
+
+    def without_best(self, signals: Floats, terms: Terms) -> tuple[Floats, Floats]:
+        """What selected terms leave of the signals; and each term's chi-squared if it is one."""
+        gains = np.zeros(len(terms))
+        if not len(terms):
+            return signals, gains
+        features = self.values if terms.is_input.all() else terms(self._inputs.completed)
+        prices = prices_of(terms, self.values.shape[1], self._settings)
+        limit = self._settings.terms_for(len(features))
+        found = Selector(features, self.weights, self.design)(signals * self.weights, prices, limit)
+        left = signals - found.fitted
+        np.maximum.at(gains, found.chosen, found.gains / (left.var(axis=1, keepdims=True) + 1e-30))
+        return left, gains
+
+    def products(self, signals: Floats, relevance: Floats) -> tuple[Terms, Floats]:
+        """The best products of two and of three columns, and their relevance."""
+        settings, owner, count = self._settings, self._inputs.owner, len(relevance)
+        inputs = self._multiplied(signals, relevance)
+        lines, factors = Terms.of(Shape.LINEAR, inputs), self.values[:, inputs]
+        scores = product_scores(factors, factors, signals, self.weights)
+        scores[owner[inputs, None] >= owner[inputs]] = -np.inf
+        first, second = best_pairs(scores, settings.most_products)
+        # In the order of their relevance, whatever that of the columns.
+        pairs = lines[np.minimum(first, second)].times(lines[np.maximum(first, second)])
+        triples = self._triples(lines[: settings.most_tripled], signals)
+        terms = Terms.join([pairs, triples])
+        features = terms(self.values)
+        features -= self.design.mean(features).astype(np.float32)
+        # A product that rests on a few rows has little evidence, however well it fits them.
+        pulls = (signals * self.weights).astype(np.float32)
+        noise = np.maximum(
+            np.square(pulls) @ np.square(features), self.weights @ np.square(features)
+        )
+        gains = (np.square(pulls @ features) / (noise + 1e-9)).max(axis=0)
+        gains -= (terms.degree - 1) * 2 * np.log(max(count, 4))
+        order = np.argsort(-gains, kind="stable")
+        return terms[order], gains[order]
+
+    def _multiplied(self, signals: Floats, relevance: Floats) -> Integers:
+        """Of too many inputs, the relevant ones and those along which the signals' spread grows."""
+        ranked = _best(relevance, len(relevance))
+        if len(ranked) <= (room := self._settings.multiplied_inputs(len(self.values))):
+            return ranked
+        squares = np.square(self.values)
+        squares -= squares.mean(axis=0)
+        growth = (np.square(signals) @ squares).max(axis=0) / (squares.std(axis=0) + 1e-6)
+        growth[ranked[: room // 4]] = np.inf
+        return ranked[np.isin(ranked, _best(growth, room))]
+
+    def _triples(self, lines: Terms, signals: Floats) -> Terms:
+        owner = self._inputs.owner[lines.input[:, 0]]
+        first, second = np.nonzero(np.triu(owner[:, None] != owner))
+        pairs = lines[first].times(lines[second])
+        scores = product_scores(pairs(self.values), lines(self.values), signals, self.weights)
+        is_new = (owner != owner[first, None]) & (owner != owner[second, None])
+        scores[~is_new | (np.arange(len(lines)) <= second[:, None])] = -np.inf
+        pair, third = best_pairs(scores, self._settings.most_triples)
+        return pairs[pair].times(lines[third])
+
+
+def centred_within_range(
+    inputs: Encoded, design: SamplingDesign, settings: RegressionSettings
+) -> Floats:
+    values = np.clip(inputs.completed, -settings.largest_value, settings.largest_value)
+    values -= design.weights.astype(np.float32) @ values
+    return values
+
+
+def _best(scores: Floats, count: int) -> Integers:
+    return np.argsort(-scores, kind="stable")[:count]

@@ -6,8 +6,18 @@ import numpy as np
 
 from leftout.arrays import Booleans, Floats
 from leftout.regression.basis import Basis
+from leftout.regression.scores import best_pairs, product_scores
 from leftout.regression.stepwise import Regression, Response, select
-from leftout.regression.terms import KNOTTED, MOST_FACTORS, Shape, Terms, knotted, standardise
+from leftout.regression.terms import (
+    KNOTTED,
+    MOST_FACTORS,
+    WAVES,
+    Shape,
+    Terms,
+    knotted,
+    prices_of,
+    standardise,
+)
 
 _OFFSETS = np.linspace(-1, 1, 17)
 _WINDOWS = (0.16, 0.02, 0.0025)
@@ -19,8 +29,7 @@ class Search:
 
     def __init__(self, basis: Basis) -> None:
         self._basis, self._values, self._settings = basis, basis.values, basis.settings
-        self._prices = basis.prices_of
-        is_factor = (basis.terms.degree == 1) & (basis.terms.shape[:, 0] != Shape.BUMP)
+        is_factor = (basis.terms.degree == 1) & ~basis.terms.is_of(*WAVES)
         self._factors, self._features = basis.terms[is_factor], basis.features[:, is_factor]
         self._curved = basis.terms.input[basis.terms.shape[:, 0] == Shape.SQUARE, 0]
 
@@ -30,7 +39,7 @@ class Search:
         Terms that are `known` from most of the same rows leave one round to do.
         """
         basis, settings = self._basis, self._settings
-        limit = max(2, min(settings.most_terms, len(self._values) // 8))
+        limit = settings.terms_for(len(self._values))
         if known is None:
             chosen, _ = select(response, basis.features, basis.prices, limit * 3 // 4)
             terms = self._try_steps(response, self._sharpen(response, basis.terms[chosen]))
@@ -38,16 +47,29 @@ class Search:
             terms = self._sharpen(response, known)
         fit = Regression(response, self._evaluate(terms))
         for _ in range(settings.rounds_of_products if known is None else 1):
-            profit = fit.gains(basis.features) - basis.prices
+            profit = fit.gains(basis.features) - self._prices(basis.terms, terms)
             runners_up = basis.terms[np.argsort(-profit)[: settings.products_tried]]
             pool = Terms.join([terms, self._products(terms, fit), runners_up])
             before = np.arange(len(terms))
-            chosen, _ = select(response, self._evaluate(pool), self._prices(pool), limit, before)
+            prices = np.r_[self._own_prices(terms), self._prices(pool[len(terms) :], terms)]
+            chosen, _ = select(response, self._evaluate(pool), prices, limit, before)
             if np.array_equal(chosen, before):
                 break
             terms = self._sharpen(response, pool[chosen], chosen >= len(before))
             fit = Regression(response, self._evaluate(terms))
         return terms[np.argsort(-fit.evidence())], fit
+
+    def _prices(self, offered: Terms, found: Terms) -> Floats:
+        """An input that has a term already is one of a few, and no longer one of all."""
+        in_use = np.unique(found.input)
+        among = np.where(np.isin(offered.input, in_use), 2 * len(in_use), np.inf)
+        return prices_of(offered, np.minimum(among, self._values.shape[1]), self._settings)
+
+    def _own_prices(self, found: Terms) -> Floats:
+        """Each term's price beside the others, since none may vouch for itself."""
+        places = np.arange(len(found))
+        each = [self._prices(found[at : at + 1], found[places != at]) for at in places]
+        return np.ravel(each)
 
     def _evaluate(self, terms: Terms) -> Floats:
         features = terms(self._values)
@@ -99,7 +121,7 @@ class Search:
             trials = Terms.join([factors[term : term + 1], steps])
             tried = self._evaluate(trials)
             # At the usual price, one of so many knots often beats a true line in a small table.
-            profit = fit.without(term).gains(tried) - 2 * self._prices(trials)
+            profit = fit.without(term).gains(tried) - 2 * self._prices(trials, trials[:0])
             if best := profit.argmax():
                 factors = Terms.join([factors[:term], trials[best : best + 1], factors[term + 1 :]])
                 features[:, term], exchanged[term] = tried[:, best], True
@@ -114,14 +136,13 @@ class Search:
         parents = Terms.join(
             [parents, Terms.of(Shape.LINEAR, in_use_first[: self._settings.inputs_as_parents])]
         )
-        weighted = parents(self._values) * fit.score[:, None].astype(np.float32)
-        match = np.square(weighted.T @ self._features)
-        match /= np.square(weighted).T @ np.square(self._features) + 1e-9
-        match -= self._prices(parents)[:, None] + self._prices(self._factors)
+        residuals = fit.score / fit.curvature / np.sqrt(fit.dispersion)
+        match = product_scores(
+            parents(self._values), self._features, residuals[None], fit.curvature
+        )
+        match -= self._prices(parents, terms)[:, None] + self._prices(self._factors, terms)
         match[(parents.input[:, :, None] == self._factors.input[:, 0]).any(axis=1)] = -np.inf
-        count = min(self._settings.products_tried, int(np.isfinite(match).sum()))
-        best = np.sort(np.argpartition(-match, max(count - 1, 0), axis=None)[:count])
-        parent, factor = np.unravel_index(best, match.shape)
+        parent, factor = best_pairs(match, self._settings.products_tried)
         products = parents[parent].times(self._factors[factor])
         return _with_other_sides(products, parents.degree[parent])
 

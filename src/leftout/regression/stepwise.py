@@ -8,9 +8,9 @@ import numpy as np
 from leftout.arrays import Floats, Integers
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
-from leftout.regression.forward import Candidates, Forward
+from leftout.regression.forward import Selector
+from leftout.regression.glm import solve_glm, with_intercept
 
-_NEWTON_STEPS = 12
 _ROUNDS = 6
 _EXIT_DISCOUNT = 0.8
 """A feature leaves at a lower price than it entered for, so that the search cannot cycle."""
@@ -27,39 +27,30 @@ class Response:
     design: SamplingDesign
     offset: Floats | float = 0.0
 
-    def linearised(self, linear: Floats) -> tuple[Floats, Floats]:
-        """The residuals at this linear predictor, and the slope of the mean there."""
-        mean = self.link.mean(self.offset + linear)
-        return self.target - mean, self.link.slope(mean)
-
 
 class Regression:
     """The fit of a response on an intercept and some standardised features."""
 
     def __init__(self, response: Response, features: Floats, start: Floats | None = None) -> None:
         self._response, self._weights = response, response.design.relative_weights
-        self._matrix = matrix = np.ones((len(features), 1 + features.shape[1]), order="F")
-        matrix[:, 1:] = features
+        matrix = with_intercept(features.T)
         precision = _CURVED_PRIOR if response.link.is_curved else 1e-4
-        prior = np.diag([1e-6] + [precision] * features.shape[1])
-        self.coefficients = np.zeros(matrix.shape[1]) if start is None else start.copy()
-        for _ in range(_NEWTON_STEPS if response.link.is_curved else 1):
-            self.curvature = self._update()
-            self._weighted = matrix.T * self.curvature
-            self._inverse = np.linalg.inv(np.dot(self._weighted, matrix) + prior)
-            step = self._inverse @ (self.score @ matrix - prior @ self.coefficients)
-            size = np.abs(step).max()
-            self.coefficients += step / max(1.0, size / 2) if response.link.is_curved else step
-            if size < 3e-2:
-                break
+        solution = solve_glm(
+            matrix[None],
+            response.target[None],
+            self._weights,
+            response.link,
+            np.array([1e-6] + [precision] * features.shape[1]),
+            offset=response.offset,
+            start=None if start is None else start[None],
+        )
         # The curvature stays that of the inverse, or what they subtract from each other is noise.
-        self._update()
-        self.dispersion = max(self.score @ self.score / self.curvature.sum(), 1e-9)
-
-    def _update(self) -> Floats:
-        self.residuals, slope = self._response.linearised(self._matrix @ self.coefficients)
+        self.coefficients, self._inverse, self.curvature, _ = (one[0] for one in solution)
+        self._weighted = matrix * self.curvature
+        mean = response.link.mean(response.offset + self.coefficients @ matrix)
+        self.residuals = response.target - mean
         self.score = self._weights * self.residuals
-        return self._weights * slope
+        self.dispersion = max(self.score @ self.score / self.curvature.sum(), 1e-9)
 
     @property
     def slope_error(self) -> float:
@@ -73,7 +64,7 @@ class Regression:
         change = column * (self.coefficients[at] / column[at])
         fit.coefficients = (self.coefficients - change)[kept]
         fit._inverse = (self._inverse - column[:, None] * (column / column[at]))[kept][:, kept]
-        fit._matrix, fit._weighted = self._matrix[:, kept], self._weighted[kept]
+        fit._weighted = self._weighted[kept]
         fit.score = self.score + change @ self._weighted
         fit.residuals = fit.score / self._weights
         fit.dispersion = max(fit.score @ fit.score / self.curvature.sum(), 1e-9)
@@ -110,15 +101,12 @@ def select(
     Each round is a forward selection at the present fit, and then a backward elimination.
     """
     chosen = np.empty(0, dtype=int) if start is None else start
-    fit, candidates = Regression(response, features[:, chosen]), None
+    fit, selector = Regression(response, features[:, chosen]), None
     for _ in range(_ROUNDS):
-        if candidates is None or response.link.is_curved:
-            candidates = Candidates(features, fit.curvature)
-        forward = Forward(fit.score, fit.curvature, response.design)
-        forward.include(features[:, chosen])
-        offered = prices.copy()
-        offered[chosen] = np.inf
-        added = forward.select(candidates, offered, limit - len(chosen))
+        if selector is None or response.link.is_curved:
+            selector = Selector(features, fit.curvature, response.design)
+        given = features.T[None, chosen]
+        added = selector(fit.score[None], prices, limit - len(chosen), given).of(0)
         before, chosen = chosen, np.r_[chosen, added]
         if len(added):
             slopes = np.r_[fit.coefficients, np.zeros(len(added))]

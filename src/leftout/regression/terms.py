@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.settings.regression import RegressionSettings
 
 _ROWS_FOR_KNOTS = 4096
 
@@ -19,11 +20,13 @@ class Shape(IntEnum):
     BELOW = 3
     STEP = 4
     DROP = 5
-    BUMP = 6
-    ONE = 7
+    SINE = 6
+    COSINE = 7
+    ONE = 8
 
 
 KNOTTED = (Shape.ABOVE, Shape.BELOW, Shape.STEP, Shape.DROP)
+WAVES = (Shape.SINE, Shape.COSINE)
 MOST_FACTORS = 3
 
 
@@ -35,6 +38,7 @@ class Terms:
     input: Integers
     """A factor of one repeats the term's first input."""
     knot: Floats
+    """Where a hinge or a step lies. For a wave, it is the frequency."""
 
     @classmethod
     def of(cls, shape: Shape, inputs: Integers, knots: Floats | float = 0.0) -> "Terms":
@@ -60,7 +64,11 @@ class Terms:
 
     @property
     def is_input(self) -> Booleans:
-        return (self.shape[:, 0] == Shape.LINEAR) & (self.degree == 1)
+        return self.is_of(Shape.LINEAR)
+
+    def is_of(self, *shapes: Shape) -> Booleans:
+        """Which terms are a single factor of one of these shapes."""
+        return np.isin(self.shape[:, 0], shapes) & (self.degree == 1)
 
     def times(self, factors: "Terms") -> "Terms":
         """Each term multiplied by the single factor in the same row."""
@@ -81,8 +89,7 @@ class Terms:
             cells = values.T[inputs]
             if limits is not None:
                 np.clip(cells, *limits[:, inputs, None], out=cells)
-            cells -= knots
-            shaped = _shaped(shape, cells)
+            shaped = _shaped(shape, cells, knots)
             result[which] = shaped * result[which] if factor else shaped
         return result.T
 
@@ -97,20 +104,22 @@ class Terms:
         ]
 
 
-def _shaped(shape: int, x: Floats) -> Floats:
+def _shaped(shape: int, x: Floats, knot: Floats) -> Floats:
     match shape:
         case Shape.SQUARE:
             return x * x
         case Shape.ABOVE:
-            return np.maximum(x, 0)
+            return np.maximum(x - knot, 0)
         case Shape.BELOW:
-            return np.maximum(-x, 0)
+            return np.maximum(knot - x, 0)
         case Shape.STEP:
-            return (x > 0).astype(np.float32)
-        case Shape.BUMP:
-            return np.exp(-np.minimum(2 * x * x, 30))
+            return (x > knot).astype(np.float32)
         case Shape.DROP:
-            return (x <= 0).astype(np.float32)
+            return (x <= knot).astype(np.float32)
+        case Shape.SINE:
+            return np.sin(x * knot)
+        case Shape.COSINE:
+            return np.cos(x * knot)
     return x
 
 
@@ -126,6 +135,30 @@ def knotted(shape: Shape, values: Floats, inputs: Integers, count: int) -> Terms
     knots = ordered[(np.arange(1, count + 1) * len(ordered)) // (count + 1)]
     distinct = (np.diff(knots, axis=0, prepend=-np.inf) > 0) & (knots < ordered[-1])
     return Terms.of(shape, np.broadcast_to(inputs, knots.shape)[distinct], knots[distinct])
+
+
+def waves(inputs: Integers, frequencies: Sequence[float]) -> Terms:
+    """A sine and a cosine of each input at each frequency."""
+    each = np.tile(inputs, len(frequencies)), np.repeat(frequencies, len(inputs))
+    return Terms.join([Terms.of(shape, *each) for shape in WAVES])
+
+
+def curves(values: Floats, inputs: Integers, settings: RegressionSettings) -> Terms:
+    """The hinges, steps and waves of some inputs."""
+    hinges = knotted(Shape.ABOVE, values, inputs, settings.knots)
+    # A hinge that points outwards is far from the input's line, and says most by itself.
+    hinges.shape[hinges.knot[:, 0] < 0, 0] = Shape.BELOW
+    steps = knotted(Shape.STEP, values, inputs, settings.knots)
+    return Terms.join([hinges, steps, waves(inputs, settings.frequencies)])
+
+
+def prices_of(terms: Terms, n_inputs: Floats | int, settings: RegressionSettings) -> Floats:
+    """Twice the log of how many terms are like it, as in the risk inflation criterion.
+
+    `n_inputs` is the number that each factor is chosen from, and may differ by factor or by mask.
+    """
+    each = 2 * np.log(np.maximum(n_inputs, 4)) + np.array(settings.extra_price)[terms.shape]
+    return np.where(terms.shape == Shape.ONE, 0, each).sum(axis=-1)
 
 
 def standardise(features: Floats) -> tuple[Floats, Floats]:

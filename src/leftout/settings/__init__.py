@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 
 from leftout.settings.baselines import BaselineSettings
 from leftout.settings.censoring import CensoringSettings
+from leftout.settings.columns import ColumnSettings
 from leftout.settings.findings import FindingsSettings
 from leftout.settings.inference import InferenceSettings
-from leftout.settings.network import NetworkSettings
+from leftout.settings.network import NetworkSettings, ProxySettings
 from leftout.settings.regression import RegressionSettings
 from leftout.settings.selection import SelectionSettings
-from leftout.settings.stack import ProjectionSettings, StackSettings, TreeSettings
+from leftout.settings.stack import LinearSettings, ProjectionSettings, StackSettings, TreeSettings
 from leftout.settings.validation import ValidationSettings
-from leftout.settings.wide import WideSettings
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,13 @@ class Settings:
     regression: RegressionSettings = field(default_factory=RegressionSettings)
     stack: StackSettings = field(default_factory=StackSettings)
     network: NetworkSettings = field(default_factory=NetworkSettings)
+    linear: LinearSettings = field(default_factory=LinearSettings)
     trees: TreeSettings = field(default_factory=TreeSettings)
     projection: ProjectionSettings = field(default_factory=ProjectionSettings)
     censoring: CensoringSettings = field(default_factory=CensoringSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
-    wide: WideSettings = field(default_factory=WideSettings)
+    columns: ColumnSettings = field(default_factory=ColumnSettings)
+    proxies: ProxySettings = field(default_factory=ProxySettings)
     findings: FindingsSettings = field(default_factory=FindingsSettings)
     selection: SelectionSettings = field(default_factory=SelectionSettings)
     baselines: BaselineSettings = field(default_factory=BaselineSettings)

@@ -27,12 +27,11 @@ class RedundancySettings:
 
 @dataclass(frozen=True)
 class DiagnosticSettings:
-    risky_inflation: float = 1.2
+    risky_inflation: float = 2.0
     risky_shortfall: float = 3.0
-    """Bias bounds, in sampling errors, that get a mark. A false finding is the worse error."""
-    risky_shortfall_if_found: float = 0.55
-    """Half a sampling error of bias already costs coverage, which matters for a term found."""
-    risky_repeats: float = 0.75
+    """Bias bounds, in sampling errors, that get a mark. The interval allows for smaller ones, but
+    one this large rests on little but its bound. A false finding is the worse error."""
+    risky_repeats: float = 1.0
     """The error from the random splits, in sampling errors, that gets a mark."""
     tolerance: float = 5e-4
     """Of what perfect predictions are worth. No sampling error counts as less for a mark."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class InferenceSettings:
-    linear_share: float = 0.7
+    linear_share: float = 0.85
     """Of the test's error rate. Most effects in real tables have a linear part."""
     fold_dependence: float = 2.0
     """Rows predict each other across folds, which can double the learned test's variance."""
@@ -23,6 +23,15 @@ class InferenceSettings:
     units_per_direction: int = 5
     most_directions: int = 40
     """A wider group is tested along its principal components."""
+    z_for_fine_steps: float = 3.0
+    rows_per_control: int = 3
+    """An input along which a side still varies gets fine steps, while so many rows are left."""
+    rows_per_value: int = 4
+    most_values: int = 150
+    """With so few values an input has a step at each, as batches need."""
+    rows_per_bin: int = 20
+    most_bins: int = 60
+    """Otherwise it has steps at quantiles."""
     rows_for_selection: int = 8000
     leading_terms: int = 300
     rows_per_leading_term: float = 25
@@ -38,3 +47,13 @@ class InferenceSettings:
     """A smoother's variance is its optimism, and at the best smoothing its bias adds half again."""
     test_variance_factor: float = 4.0
     """On the reduced model's variance between folds, which the learned test takes off its score."""
+
+    with_missed_signal: bool = True
+    z_for_missed: float = 1.645
+    """One-sided, since the largest of many matches overstates an effect already."""
+    multiplications: float = 5e10
+    """Past these, a column is multiplied only with the more relevant others."""
+    inputs_for_neighbours: int = 5
+    """In more dimensions than two, the nearest of a few thousand rows is not near."""
+    z_for_neighbours: float = 3.5
+    """Of a term's 15 lines and planes, noise then passes in one term of 300."""

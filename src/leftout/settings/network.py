@@ -60,6 +60,8 @@ class NetworkSettings:
     full_share: float = 0.4
     """Every importance needs the full mean, and only one needs each reduced mean."""
     random_share: float = 0.3
+    most_expected: int = 200
+    """With more groups than these, it trains on random masks alone."""
     examples_per_row: int = 12
     """In a pool. More cost time to make, and show the network nothing new."""
     promising: float = 1.0
@@ -98,4 +100,20 @@ class NetworkSettings:
 
     def room(self, n_rows: int) -> int:
         """The inputs that a network can learn from. A wider table is screened."""
-        return int(np.clip(n_rows // 8, 128, 2048))
+        return int(np.clip(np.sqrt(n_rows), 32, 256))
+
+
+@dataclass(frozen=True)
+class ProxySettings:
+    """Of the network that confirms a finding whose column has a curved proxy."""
+
+    confirms: bool = True
+    shared_error: float = 0.3
+    """Two regressions may share an error of this part of the curves that each has found."""
+    inputs: int = 16
+    hidden_layers: tuple[int, ...] = (32, 32)
+    penalty: float = 0.05
+    steps: int = 1500
+    learning_rate: float = 0.01
+    """Little penalty and many steps, so that it overfits a little."""
+    folds: int = 4

@@ -10,17 +10,9 @@ class SelectionSettings:
     fewest_rows: int = 1000
     most_cells: int = 2**22
     """Of the inputs. A wide table is searched on fewer rows, down to `fewest_rows`."""
-    rows_per_cosine: int = 120
-    fewest_cosines: int = 3
-    most_cosines: int = 8
-    """A column's curve. Three show a hinge or a step, and eight the seasons of a year."""
     most_outputs: int = 4
     """Many classes or horizons are searched along their leading principal components."""
 
-    most_columns: int = 2000
-    """A wider table is first screened by each column alone, in each fold by itself."""
-    screened_columns: int = 30
-    """The steps of the forward regression that ranks the columns."""
     most_features: int = 600
     """Of the columns that pass the screen. Every set costs a factorisation of some of them."""
     share_for_a_term: float = 0.15
@@ -28,16 +20,6 @@ class SelectionSettings:
     saturated: float = 0.5
     """With this many features for each row, the surrogate no longer tells sets apart."""
 
-    most_paired: int = 1000
-    """Inputs of which every pair's product is tried."""
-    most_factors: int = 150
-    """Features of the leading columns, which multiply each other and the products found."""
-    product_rounds: int = 4
-    shortlist: int = 60
-    most_products: int = 80
-    rows_per_product: int = 15
-    lenient_screen: float = 0.5
-    """Of a product's price. Its score statistic understates what the fit partly explains."""
     price_of_a_miss: float = 6.0
     """Without it, one search of pure noise in five would find something, and raise the limits."""
     notable_miss: float = 0.02

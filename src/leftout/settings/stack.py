@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leftout.arrays import Integers
+from leftout.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,50 @@ class TreeSettings:
     more_trees: float = 1.2
     """With the validation rows back in, this many times the trees do best."""
     rows_for_bins: int = 10_000
+    rows_per_bin: int = 12
+    """Finer bins cost time in every split, and so few rows cannot place one better."""
     most_rows: int = 150_000
     """Past this many, trees this small gain little."""
     rows_for_faster_growth: float = 5000
     """Many rows average out the noise as small steps do, so from here the rate rises."""
 
+    def room(self, n_rows: int) -> int:
+        """The inputs that trees can learn from. With more they are slower, and no better."""
+        return int(np.clip(n_rows // 8, 60, 250))
+
     def rate_factor(self, n_rows: int) -> float:
         return float(np.clip(np.sqrt(n_rows / self.rows_for_faster_growth), 1, 3))
+
+
+@dataclass(frozen=True)
+class LinearSettings:
+    """A ridge's penalties are multiples of the largest eigenvalue."""
+
+    least_penalty: float = 1e-11
+    """Below it, the inputs' own rounding would be fitted."""
+    most_penalty: float = 1e3
+    """There a ridge predicts nothing but the mean."""
+    negligible_penalty: float = 30.0
+    """Past it, a ridge of the additive model's residuals is not worth predicting."""
+    rows_for_clusters: int = 600
+    penalties_for_clusters: int = 8
+    """So many rows, in whole clusters, judge so many larger penalties. Each pair costs a solve."""
+    of_refits: tuple[float, ...] = (1e-3, 1e-2, 0.1, 1, 10, 1e3)
+    price_of_a_change: float = 4.0
+    """In deviance. A needless change of penalty under a mask would pass for an importance."""
+    of_net: tuple[float, ...] = (1.2, 0.8, 0.55, 0.4, 0.28, 0.2, 0.14, 0.1, 0.07)
+    """In units of the correlation that the best useless input reaches."""
+    l1_ratio: float = 0.8
+    """Nearly a lasso, which still shares a slope among close proxies."""
+    net_tolerance: float = 3e-3
+    """Finer solutions change no prediction that matters."""
+
+    @property
+    def penalties(self) -> Floats:
+        """Four to each factor of ten, between which the error hardly changes."""
+        return 10 ** np.arange(
+            np.log10(self.least_penalty), np.log10(self.most_penalty) + 0.1, 0.25
+        )
 
 
 @dataclass(frozen=True)
@@ -45,15 +82,24 @@ class ProjectionSettings:
 
     negligible_distance: float = 0.05
     """A reduced mean this close to the full one cannot move an estimate."""
-    price_of_recalibration: float = 6.0
-    """A needless slope costs a share of the importance, and a large one with few clusters."""
     selected_terms: int = 20
-    distance_for_ridge: float = 25.0
+    optimism_share: float = 0.2
+    """Of a masked prediction's variance. With more optimism in the fit, it is never stretched."""
+    precision: float = 0.3
+    """Of a weak prior on each slope, which keeps a curved link's fit finite."""
+    multiplications: float = 2e8
+    """For the products of the projection's own screening."""
+    hidden_for_the_outcome: float = 0.5
+    """With more of the inputs hidden, terms are cheap enough to search the outcome again."""
+    distance_for_more: float = 25.0
     """From here the gap is 2.5 standard errors of the estimate, and a part is worth having."""
-    ridge_lines: int = 400
+    with_ridges: bool = True
     ridge_terms: int = 200
-    """The most relevant lines, and terms of all kinds. A decomposition's cost is cubic."""
-    distance_for_trees: float = 25.0
+    """The most relevant ones. A decomposition's cost is cubic."""
+    penalties: tuple[float, ...] = (1e-5, 1e-3, 1e-2, 0.1, 0.5, 3, 15, 100, 1e3, 1e9)
+    price_of_a_ridge: float = 2.0
+    """The last penalty stands for no ridge, and another must beat it by this deviance."""
+    with_trees: bool = True
     tree_inputs: int = 48
     """The most relevant ones. The cost of a tree grows with their number."""
     z_for_trees: float = 1.5
@@ -66,10 +112,12 @@ class ProjectionSettings:
 
 @dataclass(frozen=True)
 class StackSettings:
-    base_learners: tuple[str, ...] = ("additive", "ridge", "spectral", "trees", "network")
+    base_learners: tuple[str, ...] = ("additive", "ridge", "elastic_net", "trees", "network")
     """From the quickest to the slowest."""
     rows_for_fewer_repeats: tuple[int, ...] = (750, 1500)
     """One more repeat below each. The split matters on a small table, where a fit is also cheap."""
+    cells_for_repeats: int = 200_000
+    """All repeats together. Each fold's model of a wide table holds a copy of its training rows."""
     validation_parts: int = 6
     """One part is held out to stop training and to weigh the base learners."""
     most_validation_rows: int = 20_000
@@ -87,9 +135,12 @@ class StackSettings:
     regression_cells: int = 2**20
     """Regressions on a basis stop gaining from rows long before networks and trees do."""
 
-    def repeats_for(self, n_rows: int) -> int:
-        return 1 + sum(n_rows < limit for limit in self.rows_for_fewer_repeats)
+    def repeats_for(self, n_rows: int, n_columns: int) -> int:
+        wanted = 1 + sum(n_rows < limit for limit in self.rows_for_fewer_repeats)
+        return int(np.clip(self.cells_for_repeats // (n_rows * n_columns), 1, wanted))
 
     def regression_rows(self, rows: Integers, n_inputs: int, rng: np.random.Generator) -> Integers:
-        count = int(np.clip(self.regression_cells // n_inputs, 4000, 30_000))
+        # A ridge's cost is cubic in the smaller of its rows and its inputs.
+        fewest = np.clip(8 * self.regression_cells // n_inputs, 2500, 4000)
+        count = int(np.clip(self.regression_cells // n_inputs, fewest, 30_000))
         return rng.permutation(rows)[:count]

@@ -82,6 +82,12 @@ class Encoded:
         """The inputs that are no second scale of a column."""
         return self.role != InputKind.NORMAL_SCORE
 
+    @property
+    def is_even(self) -> Booleans:
+        """All but the raw values of skewed columns, which would let a few rows decide."""
+        has_scores = np.isin(self.owner, self.owner[self.role == InputKind.NORMAL_SCORE])
+        return ~(has_scores & (self.role == InputKind.VALUE))
+
     @cached_property
     def completed(self) -> Floats:
         """The values, with a missing cell at the middle of its normal range or else at the mean."""

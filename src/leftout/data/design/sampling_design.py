@@ -100,6 +100,27 @@ class SamplingDesign:
     def small_sample_factor(self) -> float:
         return 1.0 if self.n_clusters is None else 1 + 1 / max(self.n_clusters - 1, 1)
 
+    @property
+    def chance_excess(self) -> float:
+        """By how much of itself a variance from these clusters may exceed the true one by chance."""
+        return float(2 * np.sqrt(2 / self.degrees_of_freedom))
+
+    def design_effect(self, values: Floats) -> Floats:
+        """For each column, how many times the clusters raise the variance of its mean; at least 1."""
+        if self.clusters is None:
+            return np.ones(values.shape[1])
+        centred = values - self.mean(values)
+        ratio = self.variance_of_mean(centred) / (self.unclustered_variance(centred) + 1e-300)
+        return np.maximum(ratio - self.chance_excess, 1)
+
+    def shared_by_clusters(self, inputs: Floats) -> float:
+        """The correlation within clusters that three quarters of the inputs have at least.
+
+        A slope meets this share of its target's design effect (Moulton, 1986).
+        """
+        size = self.effective_rows / self.effective_units
+        return min(np.quantile(self.design_effect(inputs) - 1, 0.25) / max(size - 1, 1e-9), 1.0)
+
     def mean(self, values: Floats) -> Floats:
         return self.weights @ values
 
@@ -170,9 +191,12 @@ class SamplingDesign:
         return variance
 
     def z(self, values: Floats) -> float:
-        """The mean of one column, in standard errors."""
+        """The mean of one column in standard errors, for a choice between models.
+
+        Clusters are ignored. The few that judge a model would make any choice too timid.
+        """
         mean = self.mean(values)
-        return float(mean / np.sqrt(self.variance_of_mean(values - mean) + 1e-300))
+        return float(mean / np.sqrt(self.unclustered_variance(values - mean) + 1e-300))
 
     def folds(self, count: int, balanced: Integers, rng: np.random.Generator) -> Integers:
         """Each row's fold. Clusters stay whole; strata and the `balanced` codes are spread evenly.

@@ -42,7 +42,7 @@ class Link(Enum):
     def slope(self, mean: Floats) -> Floats:
         """Of the mean along the linear predictor. It is also the variance that a fit assumes."""
         if self is Link.IDENTITY:
-            return np.ones(len(mean))
+            return np.ones(np.shape(mean))
         return (mean if self is Link.LOG else mean * (1 - mean)) + 1e-9
 
     def means(self, linear: Floats) -> Floats:

@@ -21,6 +21,8 @@ class Examples:
 
     training: Training
     kept: Integers
+    values: Floats
+    """Of the inputs that are kept."""
     inputs: Inputs
     hidden: Booleans
     """The expected masks on the inputs, the full task first."""
@@ -42,9 +44,7 @@ class Examples:
         examples[n_full:, -1] *= self.masked_weight
         for part, hidden in self._tasks(n_full, len(rows), rng):
             for some in slices(part.stop - part.start, _CACHED_CELLS // width):
-                values = self.training.inputs.values.take(rows[part][some], axis=0)
-                if len(self.kept) < values.shape[1]:
-                    values = values.take(self.kept, axis=1)
+                values = self.values.take(rows[part][some], axis=0)
                 uniform = self.inputs.fresh_draws(len(values), rng)
                 own = hidden if hidden.ndim == 1 else hidden[some]
                 self.inputs(self.inputs.clip(values), own, uniform, examples[part][some, :width])
@@ -91,30 +91,6 @@ def batches(
                 order, steps = np.zeros((most, size), dtype=np.int32), steps - now
                 order[:now] = rng.permutation(count)[: now * size].reshape(now, size)
                 yield now, (on_device, order)
-
-
-def fresh_batches(
-    examples: Examples, rows: Integers, steps: int, size: int, rng: np.random.Generator
-) -> Iterator[tuple[int, tuple[jax.Array, Integers]]]:
-    """Like `batches`, for the paper's network. Its sizes are those that published seeds rest on."""
-    most, wanted = int(np.clip(2**22 // (size * examples.width), 1, 250)), 30 * len(rows)
-    count = min(wanted, max(4096, 2**24 // examples.width))
-    count //= 4 if count < wanted // 3 else 1
-    reusable, drawn = (
-        count >= wanted // 3 and not examples.inputs.is_random,
-        _passes(rows, count, rng),
-    )
-    pool, waiting = np.empty(0, dtype=np.float32), rows[:0]
-    order = np.arange(most * size, dtype=np.int32).reshape(most, size)
-    for done in range(0, steps, most):
-        parts, missing = [], most * size
-        while missing:
-            if not len(waiting):
-                pool = pool if reusable and len(pool) else examples.make(next(drawn), rng)
-                waiting = rng.permutation(count)
-            parts.append(pool.take(waiting[:missing], axis=0))
-            waiting, missing = waiting[missing:], missing - len(parts[-1])
-        yield min(most, steps - done), (jax.device_put(np.concatenate(parts)), order)
 
 
 def _passes(rows: Integers, count: int, rng: np.random.Generator) -> Iterator[Integers]:

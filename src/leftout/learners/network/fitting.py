@@ -10,15 +10,16 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.errors import TrainingError
-from leftout.learners.additive import basis_of
 from leftout.learners.network.examples import Examples
 from leftout.learners.network.inputs import Inputs
 from leftout.learners.network.options import NetworkOptions
 from leftout.learners.network.plain import train_plain
 from leftout.learners.network.training import Candidate, Trainer, losses, predictions
 from leftout.learners.network.tuning import Tuner
-from leftout.learners.protocol import Fitted, Progress, ValidationFit, ValidationSplit
+from leftout.learners.progress import checkpoint
+from leftout.learners.protocol import Fitted
 from leftout.learners.training import Training
+from leftout.learners.validation import ValidationFit, ValidationSplit
 
 _CHUNK_CELLS = 2**20
 
@@ -34,14 +35,14 @@ class Network(Fitted):
     centre: float = 0.0
     scale: float = 1.0
 
-    def predict(self, rows: Encoded, masks: Booleans, progress: Progress) -> Floats:
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         hidden, which = np.unique(masks[:, rows.owner[self.kept]], axis=0, return_inverse=True)
         draws, width = self.inputs.fixed_draws(), 2 * self.inputs.width
         means = np.zeros((len(hidden), len(rows), self.networks[0].architecture.n_outputs), "f4")
         for part in slices(len(rows), _CHUNK_CELLS // (width * len(draws))):
             values = self.inputs.clip(rows.values[part][:, self.kept])
             for some in slices(len(hidden), _CHUNK_CELLS // (width * len(draws) * len(values))):
-                progress(0)
+                checkpoint()
                 shape = len(hidden[some]), len(draws), len(values)
                 entering = np.zeros((*shape, width), dtype=np.float32)
                 for mask, draw in np.ndindex(shape[:2]):
@@ -70,12 +71,10 @@ class _NetworkFit(ValidationFit):
     candidates: list[Candidate]
     ensemble_weights: Floats
 
-    name, is_slow = "network", True
+    name = "network"
 
-    def improved(
-        self, split: ValidationSplit, others: Sequence[Floats], progress: Progress
-    ) -> ValidationFit:
-        tuner = Tuner(self._trainer(split, progress), split.validation)
+    def improved(self, split: ValidationSplit, others: Sequence[Floats]) -> ValidationFit:
+        tuner = Tuner(self._trainer(split, "longer networks"), split.validation)
         if not (longer := tuner.longer(self.candidates, others)):
             return self
         ensemble_weights, predictions = tuner.blend(self.candidates + longer)
@@ -86,8 +85,8 @@ class _NetworkFit(ValidationFit):
             ensemble_weights=ensemble_weights,
         )
 
-    def finished(self, split: ValidationSplit, progress: Progress) -> Fitted:
-        trainer = self._trainer(split, progress)
+    def finished(self, split: ValidationSplit) -> Fitted:
+        trainer = self._trainer(split, "finished networks")
         used = [
             one
             for one, weight in zip(self.candidates, self.ensemble_weights, strict=True)
@@ -96,36 +95,28 @@ class _NetworkFit(ValidationFit):
         networks = Tuner(trainer, split.validation).finish(used)
         return _checked(trainer, networks, self.ensemble_weights[self.ensemble_weights > 0])
 
-    def _trainer(self, split: ValidationSplit, progress: Progress) -> Trainer:
-        return _trainer(self.options, split.training, self.kept, self.inputs, split.rng, progress)
+    def _trainer(self, split: ValidationSplit, purpose: str) -> Trainer:
+        return _trainer(self.options, split.training, self.kept, self.inputs, split.rng(purpose))
 
 
-def validate_network(
-    options: NetworkOptions, split: ValidationSplit, progress: Progress
-) -> ValidationFit:
-    training, validation, rng = split
-    kept = _usable(training.inputs, options)
-    if len(kept) > (room := training.settings.network.room(training.table_rows)):
-        sample = split.for_regression()
-        kept = kept[basis_of(replace(sample, inputs=sample.inputs.only(kept))).leading_inputs(room)]
+def validate_network(options: NetworkOptions, split: ValidationSplit) -> ValidationFit:
+    training, validation, rng = split.training, split.validation, split.rng("networks")
+    room = training.settings.network.room(training.table_rows)
+    kept = np.intersect1d(_usable(training.inputs, options), split.screening.leading_inputs(room))
     inputs = _inputs(options, training, kept, rng)
-    tuner = Tuner(_trainer(options, training, kept, inputs, rng, progress), validation)
+    tuner = Tuner(_trainer(options, training, kept, inputs, rng), validation)
     candidates = tuner.first()
     ensemble_weights, predictions = tuner.blend(candidates)
     return _NetworkFit(predictions, options, kept, inputs, candidates, ensemble_weights)
 
 
-def fit_plain(
-    options: NetworkOptions, training: Training, seed: int, progress: Progress
-) -> Network:
+def fit_plain(options: NetworkOptions, training: Training, seed: int) -> Network:
     rng = np.random.default_rng(seed)
     parts = training.folds(training.settings.network.plain_folds, rng)
-    # Nothing uses this draw. It keeps each seed's result that of release 0.1.
-    rng.permutation(np.count_nonzero(parts))
     training, centre, scale = training.standardised()
     kept = _usable(training.inputs, options)
     inputs = _inputs(options, training, kept, rng)
-    trainer = _trainer(options, training, kept, inputs, rng, progress)
+    trainer = _trainer(options, training, kept, inputs, rng)
     return _checked(trainer, [train_plain(trainer, parts)], np.ones(1), centre, scale)
 
 
@@ -139,15 +130,12 @@ def _usable(inputs: Encoded, options: NetworkOptions) -> Integers:
 def _inputs(
     options: NetworkOptions, training: Training, kept: Integers, rng: np.random.Generator
 ) -> Inputs:
-    sample = training.take(
-        training.settings.stack.regression_rows(np.arange(len(training)), len(kept), rng)
+    rows = training.settings.stack.regression_rows(np.arange(len(training)), len(kept), rng)
+    inputs, weights = (
+        training.inputs.only(kept).take(rows),
+        training.design.take(rows).relative_weights,
     )
-    return Inputs.fit(
-        sample.inputs.only(kept),
-        sample.design.relative_weights,
-        options,
-        training.settings.network,
-    )
+    return Inputs.fit(inputs, weights, options, training.settings.network)
 
 
 def _trainer(
@@ -156,7 +144,6 @@ def _trainer(
     kept: Integers,
     inputs: Inputs,
     rng: np.random.Generator,
-    progress: Progress,
 ) -> Trainer:
     tuning = training.settings.network
     # In sorted order, the mask that hides nothing comes first.
@@ -167,8 +154,10 @@ def _trainer(
     if len(hidden) == 1:
         # With nothing expected, any mask may be asked for, unless each gets a network of its own.
         full_share, random_share = tuning.full_share if options.masked else 1.0, 1.0
-    examples = Examples(training, kept, inputs, hidden, full_share, random_share)
-    return Trainer(training, examples, options, rng, progress)
+    values = training.inputs.values
+    values = values.take(kept, axis=1) if len(kept) < values.shape[1] else values
+    examples = Examples(training, kept, values, inputs, hidden, full_share, random_share)
+    return Trainer(training, examples, options, rng)
 
 
 def _checked(

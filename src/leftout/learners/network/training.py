@@ -9,12 +9,14 @@ import numpy as np
 
 from leftout.arrays import Floats, Integers
 from leftout.learners.network import step
-from leftout.learners.network.examples import Examples, batches, fresh_batches
+from leftout.learners.network.examples import Examples, batches
 from leftout.learners.network.model import Architecture, Penalty, Weights, initial_weights
 from leftout.learners.network.options import NetworkOptions
-from leftout.learners.protocol import Progress
+from leftout.learners.progress import advance
 from leftout.learners.training import Training
 from leftout.settings.network import NetworkSettings
+
+_STEPS_BETWEEN_LOOKS = 100
 
 
 @dataclass
@@ -37,7 +39,6 @@ class Trainer:
     examples: Examples
     options: NetworkOptions
     rng: np.random.Generator
-    progress: Progress
 
     @property
     def tuning(self) -> NetworkSettings:
@@ -74,16 +75,17 @@ class Trainer:
         before_run: Callable[[Sequence[Candidate]], None] = lambda active: None,
     ) -> None:
         """Train the candidates side by side on the same examples."""
-        size, done = self.options.batch_for(self.training.table_rows), 0
+        size, done, next_look = self.options.batch_for(self.training.table_rows), 0, 0
         states = [step.initial_state(one.weights) for one in candidates]
         steps = max(one.steps for one in candidates)
-        source = batches if self.options.tuned else fresh_batches
-        for count, run in source(self.examples, rows, steps, size, self.rng):
+        for count, run in batches(self.examples, rows, steps, size, self.rng):
             # The device has been working while the host made these batches.
             jax.block_until_ready(states)
-            self.progress(count / steps * work)
+            advance(count / steps * work)
             active = {at: one for at, one in enumerate(candidates) if one.steps > done}
-            before_run(list(active.values()))
+            if done >= next_look:
+                before_run(list(active.values()))
+                next_look = done + _STEPS_BETWEEN_LOOKS
             for at, one in active.items():
                 run_length = done, min(count, one.steps - done), one.steps
                 schedule = step.Schedule(

@@ -28,6 +28,7 @@ class Tuner:
         self._held_out, self._kept = np.flatnonzero(validation), np.flatnonzero(~validation)
         self._design = trainer.training.design.take(validation)
         self._tuning, self._stack = trainer.tuning, trainer.training.settings.stack
+        self._sees_all = 2 * len(trainer.examples.kept) > len(trainer.training.inputs.owner)
         self._steps = trainer.options.steps_for(self._n_rows)
 
     def first(self) -> list[Candidate]:
@@ -50,8 +51,10 @@ class Tuner:
             own = errors(newest, self._validation)
             lead = self._design.z(self._lowest(beaten) - self._lowest(own))
             # Where no model has found anything, a pattern without main effects may be waiting.
+            # Screening would have dropped its inputs, though, if it dropped many.
             left = self._design.mean(self._lowest(np.vstack([beaten, own]))) / self._variance
-            hopeful = lead >= self._tuning.promising or left > self._tuning.nothing_found
+            may_hide = left > self._tuning.nothing_found and self._sees_all
+            hopeful = lead >= self._tuning.promising or may_hide
             if not (lead >= self._stack.clearly if stage else hopeful):
                 break
             options = [(recipes[one.notes["recipe"]], one.architecture) for one in newest]
@@ -151,11 +154,14 @@ class Tuner:
 
     @cached_property
     def _independent_rows(self) -> float:
-        """Rows that share much with their cluster count for less, or a network learns clusters."""
-        design, targets = self._trainer.training.design, self._trainer.training.targets
-        centred = targets - design.mean(targets)
-        counted = design.mean(centred**2).sum() / (design.variance_of_mean(centred).sum() + 1e-30)
-        return float(np.clip(counted, design.effective_units, design.effective_rows))
+        """Where even the inputs are shared by a cluster, rows count for less, or a network would
+        learn the clusters."""
+        training = self._trainer.training
+        design, targets = training.design, training.targets
+        if design.clusters is None:
+            return design.effective_rows
+        shared = design.shared_by_clusters(np.nan_to_num(self._trainer.examples.values))
+        return design.effective_rows / (1 + (design.design_effect(targets).mean() - 1) * shared)
 
 
 def _candidate(trainer: Trainer, recipe: Recipe, shape: Architecture, steps: int) -> Candidate:

@@ -3,31 +3,39 @@
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
+from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.regression.subsets.features import ColumnFeatures
-from leftout.regression.subsets.products import ProductSearch
-from leftout.regression.subsets.screening import GrowingFit
+from leftout.data.outcomes.links import Link
+from leftout.regression.basis import Basis
+from leftout.regression.forward import Selector
+from leftout.regression.glm import solve_glm, with_intercept
+from leftout.regression.screening import leading_components
 from leftout.settings.selection import SelectionSettings
 
 
-class MissedSignal:
+class ResidualSignal:
     def __init__(
         self,
-        features: ColumnFeatures,
+        basis: Basis,
+        inputs: Encoded,
         residuals: Floats,
-        means: Floats,
         design: SamplingDesign,
         settings: SelectionSettings,
     ) -> None:
-        """`means` are the fit's predictions. The columns that they follow multiply each other."""
         self._weights, self._residuals = design.weights, residuals - design.mean(residuals)
-        independent = design.unclustered_variance(self._residuals).sum()
-        design_effect = design.variance_of_mean(self._residuals).sum() / (independent + 1e-300)
-        fit = GrowingFit(self._residuals / (np.abs(residuals).max() or 1), design.weights)
-        search = ProductSearch(features, fit, settings, max(float(design_effect), 1.0))
-        ranked = np.argsort(-features.association(means, design.weights))
-        self._found = search.single_features() + search.products(ranked)
-        self.fitted = self._fitted(np.zeros(len(ranked), dtype=bool))
+        signals = leading_components(residuals, design, settings.most_outputs)
+        prices, limit = (
+            basis.prices + settings.price_of_a_miss,
+            basis.settings.terms_for(len(design)),
+        )
+        selector = Selector(basis.features, design.relative_weights, design)
+        chosen = selector(design.relative_weights * signals, prices, limit).chosen
+        chosen = np.array(list(dict.fromkeys(chosen[chosen >= 0])), dtype=int)
+        self._columns, self._features = (
+            inputs.owner[basis.terms.input[chosen]],
+            basis.features[:, chosen],
+        )
+        self.fitted = self._fitted(np.zeros(inputs.owner.max() + 1, dtype=bool))
         """Rows by outputs."""
 
     def hidden_by(self, mask: Booleans) -> float:
@@ -36,12 +44,10 @@ class MissedSignal:
 
     @property
     def columns(self) -> list[int]:
-        return list(dict.fromkeys(at for one in self._found for at in sorted(one.columns)))
+        return list(dict.fromkeys(np.sort(self._columns).ravel().tolist()))
 
     def _fitted(self, mask: Booleans) -> Floats:
-        visible = [one.values for one in self._found if not mask[list(one.columns)].any()]
-        if not visible:
-            return np.zeros_like(self._residuals)
-        values, root = np.column_stack(visible), np.sqrt(self._weights)[:, None]
-        values = values - self._weights @ values
-        return values @ np.linalg.lstsq(values * root, self._residuals * root)[0]
+        visible = with_intercept(self._features.T[~mask[self._columns].any(axis=1)])
+        each = np.broadcast_to(visible, (self._residuals.shape[1], *visible.shape))
+        fit = solve_glm(each, self._residuals.T, self._weights, Link.IDENTITY, np.full(1, 1e-9))
+        return (fit.coefficients @ visible).T

@@ -10,11 +10,17 @@ import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.columns.encoding import Encoded, InputKind
+from leftout.data.design.sampling_design import SamplingDesign
+from leftout.data.outcomes.links import Link
+from leftout.regression.basis import Basis
+from leftout.regression.directions import own_directions
+from leftout.regression.screening import leading_components, screen
+from leftout.regression.search import Search
+from leftout.regression.stepwise import Response
 from leftout.regression.subsets.candidates import SelectableTerms, TermSet
-from leftout.regression.subsets.features import ColumnFeatures
-from leftout.regression.subsets.products import ProductSearch
-from leftout.regression.subsets.screening import GrowingFit, rank_columns
-from leftout.settings.selection import SelectionSettings
+from leftout.regression.terms import WAVES, Shape, Terms
+from leftout.settings import Settings
 
 _RIDGE = 1e-7
 """Enough for a factorisation, and too little to hide the difference of two close columns."""
@@ -26,33 +32,36 @@ class Surrogate:
 
     def __init__(
         self,
-        features: ColumnFeatures,
+        inputs: Encoded,
         targets: Floats,
-        weights: Floats,
+        design: SamplingDesign,
         candidates: SelectableTerms,
-        settings: SelectionSettings,
+        settings: Settings,
         wanted: Iterable[int] = (),
     ) -> None:
         """The terms in `wanted` go through the screen first, so that sets of them can be judged."""
-        targets = _standardised(targets, weights, settings)
-        fit = GrowingFit(targets, weights)
-        ranked = rank_columns(features, fit, candidates.column_costs, settings)
-        products = ProductSearch(features, fit, settings).products(ranked)
-        multiplied = [column for one in products for column in sorted(one.columns)]
-        is_wanted = candidates.columns_of(wanted) & (features.counts > 0)
-        first = [*ranked[: settings.refined_terms], *multiplied, *ranked[is_wanted[ranked]]]
-        ranked = np.array(list(dict.fromkeys([*first, *ranked])))
-        kept = np.array(sorted({*_passing(ranked, features, candidates, settings), *multiplied}))
-        places = features.of(kept)
+        weights, tuning, owner = design.weights, settings.selection, inputs.owner
+        targets = leading_components(targets, design, tuning.most_outputs).T
+        targets /= np.sqrt(design.mean(np.square(targets)).sum() + 1e-300)
+        screening = screen(inputs, targets, design, settings.regression)
+        search = Search(Basis(inputs, screening.terms, settings.regression))
+        found = Terms.join([search(Response(one, Link.IDENTITY, design))[0] for one in targets.T])
+        ranked = _ranked(owner[found.input], screening.relevance, owner, candidates.column_costs)
+        first = [*ranked[: tuning.refined_terms], *owner[found.input].ravel()]
+        ranked = np.array(
+            list(dict.fromkeys([*first, *ranked[candidates.columns_of(wanted)[ranked]], *ranked]))
+        )
 
-        values = np.column_stack([features.values[:, places], *(one.values for one in products)])
-        values = (values - weights @ values / weights.sum()) * fit.root.astype(float)
+        values, holders = _own_features(inputs, ranked, design, candidates, settings)
+        found = found[~found.is_input & ~found.is_of(Shape.SQUARE, *WAVES)]
+        kept = np.union1d(holders, owner[found.input])
+        values = np.column_stack([values, Basis(inputs, found, settings.regression).features])
+        values = (values - weights @ values) * np.sqrt(weights)[:, None]
         self._gram = values.T @ values + _RIDGE * np.eye(values.shape[1])
-        self._crossed = values.T @ (targets * fit.root)
-        self._n_rows = weights.sum() ** 2 / np.square(weights).sum()
-        self._saturation = settings.saturated * self._n_rows
-        needs = [features.column[places, None] == kept]
-        needs += [np.isin(kept, list(one.columns))[None] for one in products]
+        self._crossed = values.T @ (targets * np.sqrt(weights)[:, None])
+        self._n_rows = 1 / np.square(weights).sum()
+        self._saturation = tuning.saturated * self._n_rows
+        needs = [holders[:, None] == kept, (owner[found.input][..., None] == kept).any(axis=1)]
         self._needs = np.vstack(needs).astype(np.float32)
         self._shows = candidates.members[:, kept].toarray()
         self._always = candidates.always_present[kept]
@@ -63,7 +72,7 @@ class Surrogate:
         is_seen = self._shows.any(axis=1)
         self.terms = [term for term in self.screened if is_seen[term]]
         """Those that the surrogate can see."""
-        self.bundles = {candidates.cheapest_showing(one.columns) for one in products}
+        self.bundles = set(map(candidates.cheapest_showing, owner[found.input[found.degree > 1]]))
         """The sets of terms that together show a product."""
 
     def loss(self, terms: Iterable[int]) -> float:
@@ -125,31 +134,46 @@ def _explained(gram: Floats, crossed: Floats) -> float:
     return float(np.vdot(slopes, crossed))
 
 
-def _standardised(targets: Floats, weights: Floats, settings: SelectionSettings) -> Floats:
-    """The leading principal components, with a total variance of one."""
-    weights = weights / weights.sum()
-    centred = targets - weights @ targets
-    variances, axes = np.linalg.eigh(centred.T * weights @ centred)
-    leading = slice(-settings.most_outputs, None)
-    return centred @ axes[:, leading] / np.sqrt(variances[leading].sum() + 1e-300)
+def _ranked(found: Integers, relevance: Floats, owner: Integers, costs: Floats) -> Integers:
+    """All columns: those of the found terms, and the others by their relevance, alone or per cost.
+
+    That keeps the substitutes of a found column, which gain nothing once it is in.
+    """
+    by_column = np.zeros(len(costs))
+    np.maximum.at(by_column, owner, relevance)
+    ranks = [
+        np.argsort(np.argsort(-merit, kind="stable")) for merit in (by_column, by_column / costs)
+    ]
+    others = np.argsort(np.minimum(*ranks), kind="stable")
+    return np.array(list(dict.fromkeys([*found.ravel(), *others])))
 
 
-def _passing(
+def _own_features(
+    inputs: Encoded,
     ranked: Integers,
-    features: ColumnFeatures,
+    design: SamplingDesign,
     candidates: SelectableTerms,
-    settings: SelectionSettings,
-) -> list[int]:
-    """The best columns for which there is room, in all and within one of their terms."""
-    most, counts = settings.share_for_a_term * len(features.values), features.counts
+    settings: Settings,
+) -> tuple[Floats, Integers]:
+    """Rows by the directions of the best columns for which there is room, in all and within one of
+    their terms; and the column of each."""
+    tuning = settings.selection
+    n_curves = 1 + 2 * len(settings.regression.own_frequencies(len(design)))
+    counts = np.bincount(inputs.owner, 1 + n_curves * (inputs.role == InputKind.VALUE))
     # The columns that are always present count as one more term, the last.
     held, total, kept = np.zeros(len(candidates.costs) + 1), 0, []
-    for column in ranked[counts[ranked] > 0].tolist():
-        if total >= settings.most_features:
+    for column in ranked.tolist():
+        if total >= tuning.most_features:
             break
         own = [-1] if candidates.always_present[column] else candidates.terms_with(column)
-        if held[own].min() < most:
+        if held[own].min() < tuning.share_for_a_term * len(design):
             kept.append(column)
             held[own] += counts[column]
             total += counts[column]
-    return kept
+    each = [
+        one.orthonormal(design.weights)
+        for one in own_directions(inputs, np.array(kept), settings.regression)
+    ]
+    values = np.vstack([one.values.reshape(-1, len(design)) for one in each])
+    holders = np.concatenate([np.repeat(one.columns, one.values.shape[1]) for one in each])
+    return values[values.any(axis=1)].T, holders[values.any(axis=1)]

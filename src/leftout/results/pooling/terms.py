@@ -4,15 +4,13 @@ A group can be pooled only if every table has measured it.
 """
 
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from leftout.arrays import Integers
 from leftout.inference.estimates import Estimates
 from leftout.inference.pooling import pooled_estimates
-from leftout.inference.subsets import of_terms
 from leftout.results.result import Result
 
 Columns = frozenset[str]
@@ -22,7 +20,7 @@ def in_one_order(each: Sequence[Estimates]) -> list[Estimates]:
     terms, ordered = each[0].terms, []
     for own in each:
         place = {term: at for at, term in enumerate(own.terms)}
-        ordered.append(own if own.terms == terms else of_terms(own, [place[one] for one in terms]))
+        ordered.append(own if own.terms == terms else own.take([place[one] for one in terms]))
     return ordered
 
 
@@ -40,7 +38,7 @@ def common_hierarchy(each: Sequence[Estimates]) -> list[Estimates]:
 
     parents = tuple(nearest_kept_around(places[0][group]) for group in common)
     return [
-        replace(of_terms(own, [place[group] for group in common]), parents=parents)
+        replace(own.take([place[group] for group in common]), parents=parents)
         for own, place in zip(each, places, strict=True)
     ]
 
@@ -76,7 +74,7 @@ def _jointly(result: Result, sets: Sequence[Columns], terms: Sequence[str]) -> E
     wanted = [*(names[own] for own in sets), *terms]
     if absent := [term for term in terms if term not in joint.terms]:
         joint = _extended(result, absent)
-    return of_terms(joint, [joint.terms.index(name) for name in wanted])
+    return joint.take([joint.terms.index(name) for name in wanted])
 
 
 def _extended(result: Result, terms: Sequence[str]) -> Estimates:
@@ -87,44 +85,17 @@ def _extended(result: Result, terms: Sequence[str]) -> Estimates:
     """
     joint, alone = result._annotations.with_sets, result._estimates
     assert joint is not None
-    added = of_terms(alone, [alone.terms.index(term) for term in terms])
-    if joint.covariance.ndim == 1:
-        covariance = np.concatenate([joint.covariance, added.covariance])
-    else:
-        shared = [term for term in joint.terms if term not in result._annotations.sets]
-        in_joint, in_alone = _rows(joint, shared), _rows(alone, shared)
-        of_shared = alone.covariance[in_alone]
-        slopes = np.linalg.pinv(of_shared[:, in_alone]) @ of_shared[:, _rows(alone, terms)]
-        across = joint.covariance[:, in_joint] @ slopes
-        covariance = np.block([[joint.covariance, across], [across.T, added.covariance]])
-
-    # Rows come one family after another, so those that are added go among the others.
-    n_rows, n_families = len(joint.estimate), len(joint.families)
-    places = np.split(np.arange(n_rows + len(added.estimate)), [n_rows])
-    order = np.hstack([own.reshape(n_families, -1) for own in places]).ravel()
     groups = result.diagnostics.record.groups
-    return replace(
-        _interleaved(joint, added, order),
-        terms=(*joint.terms, *terms),
-        columns=(*joint.columns, *(groups[term] for term in terms)),
-        covariance=covariance[order] if covariance.ndim == 1 else covariance[np.ix_(order, order)],
-    )
+    added = alone.take(map(alone.terms.index, terms))
+    added = replace(added, columns=tuple(groups[term] for term in terms))
+    if joint.covariance.ndim == 1:
+        return joint.concat(added)
+    shared = [term for term in joint.terms if term not in result._annotations.sets]
+    in_joint, in_alone = _rows(joint, shared), _rows(alone, shared)
+    of_shared = alone.covariance[in_alone]
+    slopes = np.linalg.pinv(of_shared[:, in_alone]) @ of_shared[:, _rows(alone, terms)]
+    return joint.concat(added, joint.covariance[:, in_joint] @ slopes)
 
 
 def _rows(estimates: Estimates, terms: Sequence[str]) -> Integers:
-    places = np.array([estimates.terms.index(term) for term in terms], dtype=int)
-    return np.concatenate([family.rows.start + places for family in estimates.families])
-
-
-def _interleaved(first: Any, second: Any, order: Integers) -> Any:
-    """Whatever has one entry for each row, from both. All else is the first's."""
-    if isinstance(first, np.ndarray) and first.ndim == 1:
-        return np.concatenate([first, second])[order]
-    if isinstance(first, tuple) and first and isinstance(first[0], np.ndarray):
-        return tuple((first + second)[row] for row in order)
-    if is_dataclass(first) and not isinstance(first, type):
-        pairs = {
-            one.name: (getattr(first, one.name), getattr(second, one.name)) for one in fields(first)
-        }
-        return replace(first, **{name: _interleaved(*pair, order) for name, pair in pairs.items()})
-    return first
+    return estimates.rows_of([estimates.terms.index(term) for term in terms])

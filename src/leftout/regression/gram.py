@@ -8,7 +8,7 @@ from leftout.arrays import Floats, slices
 _CELLS_AT_ONCE = 2**21
 
 
-def products(features: Floats, penalty: float) -> Floats:
+def gram_matrix(features: Floats, penalty: float) -> Floats:
     """Features by features, for a solve that adds at least `penalty` times their diagonal.
 
     Rounding errors add up where features are nearly alike, as the gaps of one row are. If they

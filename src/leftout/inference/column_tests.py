@@ -3,7 +3,8 @@
 Among 20,000 columns, a discovery rests on a p-value near 1e-6, where a normal approximation can be
 wrong by orders of magnitude. So each score is shrunk for the skewness and kurtosis that it would
 have if the column were shuffled. The design's sandwich variance has a veto wherever shuffling is
-no model of the null: with weights or clusters, or where the noise varies with the column.
+no model of the null: with weights or clusters, where the noise varies with the column, or where
+too few rows could show that.
 """
 
 from typing import NamedTuple
@@ -13,8 +14,8 @@ from scipy import special
 
 from leftout.arrays import Booleans, Floats
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.regression.column_bases import ColumnBases
-from leftout.settings.wide import WideSettings
+from leftout.regression.directions import Directions
+from leftout.settings.columns import ColumnSettings
 
 _COLLINEAR = 1e-9
 
@@ -44,27 +45,26 @@ class ColumnTests(NamedTuple):
     """These two are of the more significant of the curved tests."""
 
 
-class MarginalTests:
-    """Of one outcome, which is rows by outputs, beside a basis of columns that are `given`."""
+class ColumnTester:
+    """Of some centred residuals, rows by outputs, whose controls used up some rows and units."""
 
     def __init__(
         self,
-        outcomes: Floats,
+        residuals: Floats,
         design: SamplingDesign,
-        settings: WideSettings,
-        given: ColumnBases | None = None,
+        settings: ColumnSettings,
+        rows_spent: int = 0,
+        units_spent: float = 0.0,
     ) -> None:
-        self._design, self._settings = design, settings
-        self._centred, self._spent = outcomes - design.mean(outcomes), 0
-        if given is not None:
-            basis = given.directions[0]
-            self._centred = self._centred - basis.T @ (basis * design.weights @ self._centred)
-            self._spent = int(basis.any(axis=1).sum())
+        self._design, self._settings, self._spent = design, settings, rows_spent
+        self._centred = residuals - design.mean(residuals)
         self._whitened = _whitened(self._centred, design.weights)
+        units = len(design.shares(np.ones(len(design))))
+        self._units_left = max(1 - units_spent / (units - 1), 1e-3)
 
-    def __call__(self, bases: ColumnBases) -> ColumnTests:
+    def __call__(self, bases: Directions) -> ColumnTests:
         """A U shape has a test of its own, which the finer directions would dilute."""
-        directions, share = bases.directions, self._settings.u_shaped_share
+        directions, share = bases.values, self._settings.u_shaped_share
         linear = self._test(directions[:, bases.linear])
         u_shaped = self._test(directions[:, bases.u_shaped], trend=directions[:, 0])
         any_shape = self._test(directions[:, bases.u_shaped.start :], trend=directions[:, 0])
@@ -111,24 +111,37 @@ class MarginalTests:
         residuals = self._whitened.T - scores.transpose(0, 2, 1) @ directions
         noise = np.square(residuals).sum(axis=1)
         is_uneven = _z(squares.sum(axis=1), noise) > settings.uneven_noise
+        along = np.square(scores.mT @ directions).sum(axis=1)
+        is_uneven |= _rows_behind(along, design) < settings.rows_for_even_noise
         if trend is None:
             return is_uneven
         return is_uneven | (np.abs(_z(trend, np.sqrt(noise))) > settings.trending_noise)
 
     def _sandwich(self, directions: Floats, scores: Floats, rank: Floats) -> Floats:
-        """The variance is taken along the observed score, which never overstates Hotelling's."""
-        design = self._design
-        products = np.einsum("con,no->nc", scores.transpose(0, 2, 1) @ directions, self._whitened)
-        mean = design.mean(products)
-        ratio = mean**2 / np.maximum(design.variance_of_mean(products - mean), 1e-300)
-        freedom = max(min(design.degrees_of_freedom, len(design) - 1), 1)
-        return np.maximum(freedom - self._spent - rank / 2, 0) * np.log1p(ratio / freedom)
+        """Welch's test along the observed score, which never overstates Hotelling's.
+
+        Its degrees of freedom are the rows or clusters that the variance rests on.
+        """
+        design, along = self._design, scores.mT @ directions
+        products = np.einsum("con,con->nc", along, self._whitened.T - along)
+        behind = _rows_behind(np.square(along).sum(axis=1), design)
+        freedom = np.clip(behind - 1, 1, design.degrees_of_freedom)
+        variance = design.variance_of_mean(products) * behind / np.maximum(behind - 1, 1e-3)
+        ratio = np.square(scores).sum(axis=(1, 2)) ** 2 * self._units_left / (variance + 1e-300)
+        return (freedom + rank / 2 - 1) * np.log1p(ratio / freedom)
+
+
+def _rows_behind(squares: Floats, design: SamplingDesign) -> Floats:
+    """Satterthwaite's count for each row of squared directions."""
+    parts = squares * np.square(design.relative_weights)
+    parts /= parts.sum(axis=1, keepdims=True) + 1e-300
+    return 1 / np.maximum(np.square(parts).sum(axis=1), 1 / len(design))
 
 
 def _whitened(centred: Floats, weights: Floats) -> Floats:
     """Uncorrelated combinations of the outputs. Probabilities that sum to one lose one."""
     sizes, axes = np.linalg.eigh(centred.T * weights @ centred)
-    kept = sizes > _COLLINEAR * sizes.max()
+    kept = sizes > _COLLINEAR * sizes.max() + 1e-300
     return centred @ axes[:, kept] / np.sqrt(sizes[kept])
 
 

@@ -1,0 +1,99 @@
+"""The true values of a law, by integration over its scores. Nothing is fitted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special, stats
+
+from benchmarks.grid.law import COPY_NOISE, Law, age_at
+from benchmarks.grid.outcomes import mean_of, variance_of
+from leftout.arrays import Floats
+
+_POINTS, _NODES = 2**15, 24
+
+
+class Truths:
+    """Importances are in R². Scores are arrays of columns by points."""
+
+    def __init__(self, law: Law) -> None:
+        self._law, count = law, law.n_scores
+        uniform = stats.qmc.Sobol(2 * count + 4, seed=0).random(_POINTS).T.clip(1e-7, 1 - 1e-7)
+        self._age, self._other_age = map(age_at, uniform[-2:])
+        self._jitter, self._copy_noise = uniform[-3], COPY_NOISE * special.ndtri(uniform[-4])
+        root = np.linalg.cholesky(law.correlation)
+        both = special.ndtri(uniform[:-4]).astype(np.float32).reshape(2, count, -1)
+        self._scores, self._others = root @ both
+        self._means = law.means(self._scores, self._age)
+        self.variance = variance_of(law.cell.outcome, self._means)
+
+    def conditional(self, column: int) -> float:
+        if column not in self._law.real:
+            return 0.0
+        _, weights, means = self._given_the_rest(column)
+        return self._share(np.square(self._means - (weights[..., None] * means).sum(axis=0)))
+
+    def slope(self, column: int) -> float:
+        """That of the partially linear regression of the first output."""
+        if column not in self._law.real:
+            return 0.0
+        nodes, weights, means = self._given_the_rest(column)
+        cells = self._law.shown(column, self._scores[column], self._age)
+        at_nodes = self._law.shown(column, nodes, self._age)
+        left = cells - (weights * at_nodes).sum(axis=0)
+        gaps = self._means[:, 0] - (weights * means[..., 0]).sum(axis=0)
+        return float(np.mean(left * gaps, dtype=float) / np.mean(left**2, dtype=float))
+
+    def marginal(self, column: int) -> float:
+        """Given any confounder. Two changes of one score share only its marginal effect."""
+        if column >= self._law.n_scores or not self._law.correlation[column, self._law.real].any():
+            return 0.0
+        first, second = (
+            self._law.means(self._given(rest, [column], self._scores), self._age)
+            - self._law.means(self._given(rest, [column], self._others), self._age)
+            for rest in (self._scores, np.roll(self._others, _POINTS // 3, axis=1))
+        )
+        return self._share(first * second) / 2
+
+    def interaction(self, first: int, second: int) -> float:
+        """Of independent columns, where effects add on the outcome's own scale."""
+        corners = [
+            self._law.means(self._given(self._scores, changed, self._others), self._age)
+            for changed in ([], [first], [second], [first, second])
+        ]
+        return self._share(np.square(corners[0] - corners[1] - corners[2] + corners[3])) / 4
+
+    def loss(self, kept: Sequence[int]) -> float:
+        """Of predicting from some columns alone. There must be no confounder."""
+        kept = [at for at in kept if at < self._law.n_scores]
+        redrawn = self._given(self._others, kept, self._scores)
+        return self._share(np.square(self._means - self._law.means(redrawn, self._age))) / 2
+
+    def _share(self, squares: Floats) -> float:
+        return float(squares.sum(axis=-1).mean(dtype=float) / self.variance)
+
+    def _given(self, scores: Floats, columns: Sequence[int], source: Floats) -> Floats:
+        """With some columns from `source`, and the others at their conditional law given those."""
+        correlation = self._law.correlation
+        slopes = np.linalg.solve(correlation[np.ix_(columns, columns)], correlation[columns]).T
+        changed = scores + slopes @ (source[columns] - scores[columns])
+        changed[columns] = source[columns]
+        return changed
+
+    def _given_the_rest(self, column: int) -> tuple[Floats, Floats, Floats]:
+        """Nodes by points: the column's score, its chance given all others, and the mean there."""
+        law, precision = self._law, np.linalg.inv(self._law.correlation)[column]
+        centre = self._scores[column] - precision @ self._scores / precision[column]
+        # Even nodes reach further into the tails than quantiles, where a copy may point.
+        standard = 9 * ((np.arange(_NODES)[:, None] + self._jitter) / _NODES - 0.5)
+        if law.copied is None:
+            standard = special.ndtri(standard / 9 + 0.5)
+        nodes = (centre + standard / np.sqrt(precision[column])).astype(np.float32)
+        scores, log_weights = dict(enumerate(self._scores)) | {column: nodes}, np.zeros(nodes.shape)
+        if law.copied is not None:
+            copy = law.of_piece(law.copied, self._scores) + self._copy_noise
+            misfit = (copy - law.of_piece(law.copied, scores)) / COPY_NOISE
+            log_weights = -(standard**2 + misfit**2) / 2
+        own = [piece for piece in law.pieces if column in piece.columns]
+        change = sum(law.of_piece(one, scores) - law.of_piece(one, self._scores) for one in own)
+        means = mean_of(law.cell.outcome, law.index(self._scores, self._age) + change)
+        return nodes, special.softmax(log_weights, axis=0), means

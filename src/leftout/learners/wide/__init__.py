@@ -1,1 +1,0 @@
-"""The learner for tables with far more columns than rows, and their batched marginal fits."""

@@ -1,0 +1,36 @@
+"""The tuned numbers for single columns that are measured in batches, each with its reason."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class ColumnSettings:
+    rows_per_mask: int = 20
+    fewest_masks: int = 40
+    most_masks: int = 1000
+    """Single columns that are left out one by one. The rows cannot show that more of them matter."""
+    terms_for_a_covariance: int = 2000
+    """With more, a result keeps only the variances, so that its size grows in step with them."""
+
+    components: int = 5
+    """Of the tested columns. Controls are searched for each."""
+    proxies: int = 4
+    """The closest other inputs, on which a column is residualised for its conditional test."""
+    least_signal: float = 0.1
+    """In units of a slope's variance. A fit is never shrunk so far that it has no order."""
+    beyond_the_basis: float = 0.1
+    """The share of a column's effect that its directions may miss, as they do of a step."""
+
+    u_shaped_share: float = 0.6
+    """Of the curved tests' error rate. Most effects that have no linear part are shaped like a U."""
+    uneven_noise: float = 1.5
+    """The z from which noise counts as varying with a column. Lenient, since a miss is worse."""
+    trending_noise: float = 2.0
+    """The same for noise that rises or falls along the column, which can go either way."""
+    rows_for_even_noise: float = 30.0
+    """Fewer rows behind a direction, such as a variant's carriers, cannot show even noise."""
+
+    def masks_for(self, n_rows: int) -> int:
+        return int(np.clip(n_rows // self.rows_per_mask, self.fewest_masks, self.most_masks))
