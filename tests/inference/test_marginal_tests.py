@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.sample import Column
+from leftout.data.columns.column import Column
 from leftout.inference.marginal_tests import MarginalTests
 from leftout.learners.wide.marginal import Fold, held_out_departures
 from leftout.regression.column_bases import column_bases

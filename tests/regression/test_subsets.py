@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from leftout.data.columns.encoding import encode
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.sample import Column
+from leftout.data.columns.column import Column
 from leftout.regression.subsets.candidates import SelectableTerms
 from leftout.regression.subsets.features import features_of
 from leftout.regression.subsets.missed import MissedSignal

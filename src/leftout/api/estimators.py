@@ -10,11 +10,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from leftout.arrays import Floats
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import Encoder
 from leftout.data.columns.names import as_list
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
-from leftout.data.sample import Column
 from leftout.errors import InputError
 from leftout.learners.augmented import AugmentedNetwork, network_of
 from leftout.learners.threads import single_threaded_blas

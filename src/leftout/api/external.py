@@ -10,9 +10,10 @@ from leftout.arrays import Floats
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.design.units import read_clusters, read_weights, sampling_warnings
 from leftout.data.frames import as_series, require_same_index
+from leftout.data.outcomes.outcome import Outcome
 from leftout.data.outcomes.reading import outcome_warnings, read_outcome
 from leftout.data.phrases import quoted
-from leftout.data.sample import Outcome, Sample
+from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.estimand.contrast import Contrast
 from leftout.estimand.measures import measure_for

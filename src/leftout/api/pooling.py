@@ -93,7 +93,7 @@ def _require_poolable(result: Any, name: str) -> None:
             f"Cannot pool {name}: it is a validation, which describes one table's own models. "
             "Validate each table's fit by itself, and report the range."
         )
-    if result._estimates.format_version < 3:
+    if result._estimates.rules.release:
         raise InputError(
             f"Cannot pool {name}: it was saved by an earlier release, whose files lack the scores "
             "that pooling needs. Analyse each imputed table again with this release."

@@ -253,7 +253,7 @@ class AnalysisFlags:
     kind
         What a group adds to all the other columns, to none of the other groups, or on average.
     measure
-        How predictions are judged.
+        How predictions are judged: r2, mse, brier, deviance, auc, accuracy or average_precision.
     learner
         stack joins the masked network with trees and an additive model. augmented has no trees,
         and any of the network's flags selects it. The others are refitted for each group.
@@ -273,9 +273,7 @@ class AnalysisFlags:
     """
 
     kind: Literal["conditional", "marginal", "shapley"] = "conditional"
-    measure: Literal["r2", "mse", "brier", "deviance", "auc", "accuracy", "average_precision"] = (
-        "r2"
-    )
+    measure: str = "r2"
     learner: Literal["stack", "augmented", "separate", "linear", "forest", "boosting"] = "stack"
     folds: str = "5"
     repeats: Annotated[int | None, Parameter(validator=Number(gte=1))] = None

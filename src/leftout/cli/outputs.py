@@ -16,8 +16,7 @@ from leftout.results.io.files import check_writable, checked_suffix
 from leftout.results.options import TableOptions
 
 _SAVED = ".leftout"
-_WITH_OWN_REPORT = ("", "hierarchy", "interactions")
-"""Release 0.2 gave these a page each, which scripts may expect beside the one with all answers."""
+_WITH_PLUG_IN = ("", "hierarchy", "interactions")
 
 
 def table_options(view: ViewFlags) -> TableOptions:
@@ -47,7 +46,7 @@ def check_outputs(
 def write_outputs(
     answer: Answer, question: str, view: ViewFlags, outputs: OutputFlags, labels: Mapping[str, str]
 ) -> None:
-    """The files of one answer. The main report waits for all of them."""
+    """The files of one answer. The report waits for all of them."""
     own, options = _named_for(outputs, question), table_options(view)
     for path in own.output:
         if path.suffix.lower() == _SAVED:
@@ -65,11 +64,9 @@ def write_outputs(
             adjust=view.adjust,
             interval=view.interval,
             sort=view.sort,
-            plug_in=view.plug_in and question in _WITH_OWN_REPORT,
+            plug_in=view.plug_in and question in _WITH_PLUG_IN,
         )
         tell(f"Wrote {own.plot}")
-    if own.report and question:
-        write_report([answer], own.report, view, labels)
 
 
 def write_report(
@@ -85,11 +82,10 @@ def _named_for(outputs: OutputFlags, question: str) -> OutputFlags:
     def renamed(path: Path) -> Path:
         return path.with_stem(f"{path.stem}-{question}") if question else path
 
-    report = outputs.report if question in _WITH_OWN_REPORT else None
     return OutputFlags(
         output=tuple(map(renamed, outputs.output)),
         plot=outputs.plot and renamed(outputs.plot),
-        report=report and renamed(report),
+        report=None if question else outputs.report,
     )
 
 

@@ -34,14 +34,15 @@ def as_frame(X: Any) -> pd.DataFrame:
     frame.columns = names
     for name in names[[_is_dictionary(dtype) for dtype in frame.dtypes.tolist()]]:
         frame[name] = _to_series(frame[name], name)
-    # pandas cannot select among columns in the other byte order, as some file formats give them.
-    for name in names[[_is_byte_swapped(dtype) for dtype in frame.dtypes.tolist()]]:
+    return with_missing_numbers(_in_native_order(frame))
+
+
+def _in_native_order(frame: pd.DataFrame) -> pd.DataFrame:
+    """pandas cannot select among columns in the other byte order, as some formats give them."""
+    swapped = [isinstance(one, np.dtype) and not one.isnative for one in frame.dtypes.tolist()]
+    for name in frame.columns[swapped]:
         frame[name] = frame[name].astype(frame[name].dtype.newbyteorder("="))
-    return with_missing_numbers(frame)
-
-
-def _is_byte_swapped(dtype: Any) -> bool:
-    return isinstance(dtype, np.dtype) and not dtype.isnative
+    return frame
 
 
 def has_column_names(X: Any) -> bool:
@@ -65,6 +66,7 @@ def numbered_from_one(frame: pd.DataFrame) -> pd.DataFrame:
 def as_series(values: Any, argument: str, n_rows: int | None = None) -> pd.Series:
     """Return a copy of one value per row, indexed by row numbers from 1 for use in messages."""
     series = _to_series(with_missing_cells(values), argument)
+    series = _in_native_order(series.to_frame(0))[0].rename(series.name)
     if series.dtype in (np.int32, np.float64):
         series = with_missing_numbers(series.to_frame(0))[0].rename(series.name)
     if n_rows is not None and len(series) != n_rows:

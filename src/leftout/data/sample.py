@@ -1,16 +1,14 @@
 """A user's table and arguments, checked and turned into numbers."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.columns.column import Column
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.outcomes.outcome import Outcome as Outcome
-
-if TYPE_CHECKING:
-    from leftout.data.schema import Schema
+from leftout.data.outcomes.outcome import Outcome
+from leftout.data.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -28,16 +26,6 @@ class ColumnReading:
     missing: int = 0
     note: str = ""
     change: str = ""
-
-
-@dataclass(frozen=True)
-class Column:
-    """One feature. `values` holds numbers, or positions in `levels`; NaN is a missing cell."""
-
-    name: str
-    values: Floats
-    levels: tuple[str, ...] | None = None
-    normal_range: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +56,7 @@ class Sample:
     """The name of what the user gave as weights, clusters, strata, order, exposure or event."""
     folds: Integers | None = None
     """Each row's fold, where the user chose them."""
-    schema: "Schema" = field(default=None, kw_only=True)  # type: ignore[assignment]
+    schema: Schema = field(default=None, kw_only=True)  # type: ignore[assignment]
     """How the columns were read and encoded, so that new rows can be too."""
 
 

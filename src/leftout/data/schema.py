@@ -10,6 +10,7 @@ import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.blocks import blocks, typed_numbers
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import Encoded, Encoder
 from leftout.data.columns.matching import under_known_names
 from leftout.data.columns.names import ColumnNames
@@ -17,7 +18,6 @@ from leftout.data.columns.rereading import LevelReader, NumberReader
 from leftout.data.columns.retyping import typed_like
 from leftout.data.frames import numbered_from_one
 from leftout.data.phrases import counted, first_warnings, quoted, rows
-from leftout.data.sample import Column
 from leftout.errors import InputError
 
 _FAR = 0.5

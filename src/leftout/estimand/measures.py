@@ -16,8 +16,16 @@ _SMALLEST_PROBABILITY = 1e-6
 
 
 class Measure(ABC):
-    """Larger is better. Predictions are rows by outputs."""
+    """Its value is larger for better predictions, which are rows by outputs."""
 
+    label: str
+    scale_note = ""
+    """Its name in a sentence, and what its ends mean."""
+    is_error = False
+    """Whether a reader is shown its negative, of which less is better."""
+    follows_the_mean = True
+    """Whether every change of the conditional mean changes it."""
+    averages_classes = False
     squared = False
     perfect = 1.0
     """The predictiveness of predictions without any error."""
@@ -25,6 +33,23 @@ class Measure(ABC):
     """Whether a weak effect's importance grows as its square. Its variance then does too."""
     ranks_only = False
     """Whether it looks at the order of the predictions within a fold, and nothing else."""
+
+    @property
+    def sign(self) -> int:
+        """From its value to what a reader is shown."""
+        return -1 if self.is_error else 1
+
+    @property
+    def when_removed(self) -> str:
+        return "rise" if self.is_error else "fall"
+
+    @property
+    def when_added(self) -> str:
+        return "fall" if self.is_error else "gain"
+
+    def alias(self, outcome_type: str) -> str | None:
+        """What it is better known as for this kind of outcome."""
+        return None
 
     @abstractmethod
     def evaluate(
@@ -75,7 +100,13 @@ class _Loss(Measure):
 
 
 class RSquared(_Loss):
+    label, scale_note = "R²", "An R² of 0 is no better than a constant, and 1 is perfect."
     squared = True
+
+    def alias(self, outcome_type: str) -> str | None:
+        return (
+            "scaled Brier score" if self.relative and outcome_type in ("binary", "risk") else None
+        )
 
     def losses(self, targets: Floats, predictions: Floats) -> Floats:
         errors = targets - predictions
@@ -98,14 +129,22 @@ class RSquared(_Loss):
 class SquaredError(RSquared):
     """Summed over classes and cut points, and averaged over horizons."""
 
-    relative, perfect = False, 0.0
+    label, scale_note = "mean squared error", ""
+    relative, perfect, is_error = False, 0.0, True
 
     def baseline(self, population: Population) -> Floats:
         n_rows, n_outputs = population.targets.shape
         return np.full(n_rows, n_outputs if population.kind is TargetKind.HORIZONS else 1.0)
 
 
+class BrierScore(SquaredError):
+    label = "Brier score"
+
+
 class Deviance(_Loss):
+    label = "share of deviance explained"
+    scale_note = "A share of 0 is no better than a constant, and 1 is perfect."
+
     def losses(self, targets: Floats, predictions: Floats) -> Floats:
         observed = (_all_classes(targets) * _all_classes(predictions.astype(float))).sum(axis=1)
         return -np.log(np.maximum(observed, _SMALLEST_PROBABILITY))
@@ -134,7 +173,7 @@ class CumulativeDeviance(Deviance):
         return 2 / self.scale(population)
 
 
-class PoissonDeviance(_Loss):
+class PoissonDeviance(Deviance):
     """Of rates. The exposure is in the design's weights."""
 
     def losses(self, targets: Floats, predictions: Floats) -> Floats:
@@ -156,7 +195,8 @@ class PoissonDeviance(_Loss):
 
 
 class Accuracy(_Loss):
-    relative = quadratic = False
+    label = "accuracy"
+    relative = quadratic = follows_the_mean = False
 
     def losses(self, targets: Floats, predictions: Floats) -> Floats:
         chosen, observed = (class_codes(self._classes(one)) for one in (predictions, targets))
@@ -185,9 +225,10 @@ class OrderedAccuracy(Accuracy):
 
 
 class AreaUnderCurve(Measure):
-    """Within each fold, since two models' scores need not be comparable; classes are averaged."""
+    """Within any folds that are given, since two models' scores need not be comparable."""
 
-    ranks_only = True
+    label, scale_note = "AUC", "An AUC of 0.5 is no better than chance, and 1 is perfect."
+    ranks_only, averages_classes, follows_the_mean = True, True, False
 
     def evaluate(
         self, population: Population, predictions: Floats, folds: Integers | None = None
@@ -224,7 +265,9 @@ class AreaUnderCurve(Measure):
 class AveragePrecision(Measure):
     """Over all folds together, since a fold's few events would bias it; classes are averaged."""
 
-    ranks_only, quadratic = True, False
+    label = "average precision"
+    ranks_only = averages_classes = True
+    quadratic = follows_the_mean = False
 
     def evaluate(
         self, population: Population, predictions: Floats, folds: Integers | None = None
@@ -294,14 +337,12 @@ def _noise(population: Population, predictions: Floats) -> float:
 MEASURES: dict[str, Measure] = {
     "r2": RSquared(),
     "mse": SquaredError(),
-    "brier": SquaredError(),
+    "brier": BrierScore(),
     "deviance": Deviance(),
     "auc": AreaUnderCurve(),
     "accuracy": Accuracy(),
     "average_precision": AveragePrecision(),
 }
-ERROR_MEASURES = ("mse", "brier")
-"""Those whose predictiveness is shown with its sign turned, as an error."""
 
 
 def _named(*names: str) -> dict[str, Measure]:

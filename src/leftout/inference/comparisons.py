@@ -10,8 +10,6 @@ from leftout.inference.conclusions import Conclusions, point_estimates
 from leftout.inference.estimates import Estimates
 from leftout.inference.multiplicity import adjusted_p
 
-_STEPDOWN_STEPS = 3
-
 
 class Ranks(NamedTuple):
     rank: Integers
@@ -58,11 +56,10 @@ def ranks_of(estimates: Estimates, level: float) -> Ranks:
             estimate = estimate - estimate.min()
         elif estimates.evidence is not None:
             resolution = estimates.evidence.resolution[rows]
-            if estimates.format_version >= 3:
-                # Near zero the root's tangent is far steeper than its rise over an interval.
+            if estimates.rules.floors_resolution:
                 resolution = np.maximum(resolution, np.sqrt(np.diag(covariance)))
             estimate, covariance = ranks.on_root_scale(estimate, covariance, resolution)
-        steps = 1 if estimates.format_version == 1 else _STEPDOWN_STEPS
+        steps = estimates.rules.rank_steps
         freedom = estimates.degrees_of_freedom[rows].min()
         each.append((rank, *ranks.rank_intervals(level, estimate, covariance, freedom, steps)))
     return Ranks(*np.concatenate(each, axis=1))

@@ -6,7 +6,6 @@ import numpy as np
 
 from leftout.arrays import Floats
 from leftout.inference import intervals
-from leftout.inference.earlier_formats import SecondFormatTests, first_format_p
 from leftout.inference.estimates import Estimates
 from leftout.inference.inversion import Tests
 from leftout.inference.multiplicity import adjusted_down, adjusted_p
@@ -49,9 +48,6 @@ def conclude(
         z = intervals.standardised(estimate - threshold, error)
         p_value = np.minimum(2 * intervals.one_sided_p(z, freedom), 1)
         limits = intervals.bounds(estimate, estimate, quantile * error)
-    elif estimates.evidence is None:
-        p_value = first_format_p(estimates, error, threshold)
-        limits = intervals.bounds(estimate, np.maximum(estimate, 0.0), quantile * error)
     else:
         tests, multiplier = _tests(estimates), np.ones(len(estimate))
         most: Floats | int = 1
@@ -59,9 +55,8 @@ def conclude(
             alone, most = np.maximum(tests.p_value(0), 1e-300), len(estimates.terms)
             multiplier = _adjusted(estimates, alone, "holm") / alone
             most = np.maximum(most, multiplier)
-        p_value, low = tests.p_value(threshold), tests.low(1 - level, multiplier, most)
-        # Only at a level under 80% can the lower end pass the estimate.
-        estimate, limits = tests.estimate, (low, np.maximum(tests.high(quantile), low))
+        estimate, p_value = tests.estimate, tests.p_value(threshold)
+        limits = tests.interval(quantile, 1 - level, multiplier, most)
     if not robust:
         # The plain error vanishes at zero importance, so it never enters a test.
         estimate, error = estimates.estimate, estimates.plain_error
@@ -71,11 +66,11 @@ def conclude(
 
 def point_estimates(estimates: Estimates) -> Floats:
     """Those of `conclude`, without the work of an interval."""
-    return estimates.estimate if estimates.evidence is None else _tests(estimates).estimate
+    return _tests(estimates).estimate
 
 
 def _tests(estimates: Estimates) -> Tests:
-    return SecondFormatTests(estimates) if estimates.format_version == 2 else Tests(estimates)
+    return (estimates.rules.tests or Tests)(estimates)
 
 
 def _adjusted(estimates: Estimates, p_value: Floats, method: str) -> Floats:

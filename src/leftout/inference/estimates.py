@@ -1,9 +1,9 @@
 """What inference hands to a result: enough for any interval, and no per-row value."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,15 +38,15 @@ class ScoreTests(ByRow):
 
 
 @dataclass(frozen=True)
-class Directions(ByRow):
-    """The score tests as format version 2 holds them."""
+class Rules:
+    """How estimates become intervals. A file of an earlier release brings its own."""
 
-    fixed_statistic: Floats
-    fixed_rank: Floats
-    fixed_unit: Floats
-    learned_score: Floats
-    learned_unit: Floats
-    quadratic: Floats
+    release: str | None = None
+    tests: Callable[[Any], Any] | None = None
+    """What stands in for `inversion.Tests`."""
+    rank_steps: int = 3
+    floors_resolution: bool = True
+    """For ranks. Near zero the root's tangent is far steeper than its rise over an interval."""
 
 
 @dataclass(frozen=True)
@@ -98,18 +98,13 @@ class Estimates(ByRow):
     subset_error: Floats | None = None
     """The part of the standard error that comes from sampling Shapley subsets."""
     evidence: Evidence | None = None
-    """None for a file in format version 1, whose intervals are symmetric."""
+    """None where it was not kept."""
     score_tests: ScoreTests | None = None
     quadratic: bool = False
     """Whether the root of an estimate has nearly the same standard error wherever it is."""
     missing_information: Floats | None = None
     """Where imputed tables were pooled, the fraction of information that the gaps cost."""
-    format_version: int = 3
-    """That of the release whose rules give the intervals."""
-    directions: Directions | None = None
-    """In format version 2, in place of `score_tests` and `quadratic`."""
-    score: Floats | None = None
-    """In format version 1, the one-sided z of the test of zero where that test applied."""
+    rules: Rules = field(default_factory=Rules)
     parents: tuple[int, ...] = ()
     columns: tuple[tuple[str, ...], ...] = ()
     """In a hierarchy, for each term: the place of the group around it, or -1; and its columns."""
@@ -120,7 +115,7 @@ class Estimates(ByRow):
     """Whether the true values can be negative, as for fixed models. Intervals are then Wald's."""
 
     _shared = (
-        *("terms", "subgroups", "covariance", "quadratic", "format_version"),
+        *("terms", "subgroups", "covariance", "quadratic", "rules"),
         *("parents", "columns", "targets", "target_kind", "signed"),
     )
 
@@ -172,4 +167,4 @@ class Estimates(ByRow):
 
     @property
     def has_score_test(self) -> bool:
-        return any(one is not None for one in (self.score_tests, self.directions, self.score))
+        return self.score_tests is not None

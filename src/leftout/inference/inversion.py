@@ -45,6 +45,13 @@ class Tests:
             p = np.minimum(p, self._score_p(value))
         return p if self._scores is None else np.maximum(p, self._score_p(0.0))
 
+    def interval(
+        self, quantile: Floats, error_rate: float, multiplier: Floats, most: Floats | float
+    ) -> tuple[Floats, Floats]:
+        low = self.low(error_rate, multiplier, most)
+        # Only at a level under 80% can the lower end pass the estimate.
+        return low, np.maximum(self.high(quantile), low)
+
     def low(
         self, error_rate: float, multiplier: Floats | float = 1.0, most: Floats | float = 1.0
     ) -> Floats:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from leftout.arrays import Floats
+from leftout.data.columns.column import Column
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.sample import Column
 from leftout.inference.intervals import standardised, two_sided_p
 from leftout.settings.validation import ValidationSettings
 

@@ -11,8 +11,8 @@ import numpy as np
 from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.data.outcomes.links import Link
+from leftout.learners.fitted import Fitted
 from leftout.learners.linear import ridge_slopes, to_link_scale
-from leftout.learners.protocol import Fitted
 from leftout.learners.training import Training
 from leftout.learners.validation import ValidationFit, ValidationSplit
 from leftout.regression.basis import Basis, Standardised

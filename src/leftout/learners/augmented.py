@@ -10,10 +10,11 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded
 from leftout.errors import InputError
 from leftout.learners.base_learners import base_learners
+from leftout.learners.fitted import Fitted
 from leftout.learners.network.fitting import Network, fit_plain
 from leftout.learners.network.options import NetworkOptions, read_options
 from leftout.learners.progress import step_of
-from leftout.learners.protocol import Fitted, Learner
+from leftout.learners.protocol import Learner
 from leftout.learners.stack import Stack, fit_stack
 from leftout.learners.training import Training
 from leftout.learners.validation import BaseLearner, ValidationFit

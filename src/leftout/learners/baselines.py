@@ -7,8 +7,8 @@ import numpy as np
 from leftout.arrays import Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.learners.cox import cox_predictions
+from leftout.learners.fitted import Fitted
 from leftout.learners.linear import validate_ridge
-from leftout.learners.protocol import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.stack import fit_stack
 from leftout.learners.training import Training

@@ -14,7 +14,7 @@ from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT, FollowUp
 from leftout.estimand.pooled_residuals import CensoringEffects
 from leftout.learners.additive import fit_additive
-from leftout.learners.protocol import Fitted
+from leftout.learners.fitted import Fitted
 from leftout.learners.training import Training
 
 _ROWS_AT_ONCE = 10_000

@@ -16,8 +16,9 @@ from leftout.errors import TrainingError
 from leftout.estimand.population import Population
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question
+from leftout.learners.fitted import Fitted
 from leftout.learners.plan import Plan
-from leftout.learners.protocol import Fitted, Learner
+from leftout.learners.protocol import Learner
 from leftout.learners.splits import MOST_PROBE_ROWS, Partition, Split, partition
 from leftout.learners.stack import WORK_OF_VALIDATION
 from leftout.learners.targets import fold_targets, training_table

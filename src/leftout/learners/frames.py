@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import Encoded
-from leftout.data.sample import Column, Sample, Subgroups
+from leftout.data.sample import Sample, Subgroups
 
 
 def training_inputs(sample: Sample, subgroups: Subgroups | None, *, with_frame: bool) -> Encoded:

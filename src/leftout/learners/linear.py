@@ -14,7 +14,7 @@ from sklearn.linear_model import enet_path
 from leftout.arrays import Booleans, Floats, slices
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
-from leftout.learners.protocol import Fitted
+from leftout.learners.fitted import Fitted
 from leftout.learners.training import Training
 from leftout.learners.validation import ValidationFit, ValidationSplit
 from leftout.regression.glm import solve_glm, with_intercept

@@ -1,59 +1,13 @@
-"""A learner is fitted to training rows, and the fitted model predicts any rows under any masks."""
+"""What the cross-fit needs of a learner."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from leftout.arrays import Booleans, Floats, Integers
-from leftout.data.columns.encoding import Encoded
+from leftout.learners.fitted import Fitted
 from leftout.learners.training import Training
+from leftout.learners.validation import BaseLearner, ValidationFit
 from leftout.settings import Settings
-
-if TYPE_CHECKING:
-    from leftout.learners.validation import BaseLearner, ValidationFit
-
-
-class Fitted(ABC):
-    @abstractmethod
-    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
-        """Masks by rows by outputs. No prediction depends on a masked cell, or on other masks."""
-
-    def in_full(self, rows: Encoded) -> Floats:
-        """Rows by outputs, with nothing left out."""
-        return self.unprojected(rows, np.zeros((1, rows.owner.max() + 1), dtype=bool))[0]
-
-    def unprojected(self, rows: Encoded, masks: Booleans) -> Floats:
-        """The same as `predict`, or a rougher start for it where that is quicker."""
-        return self.predict(rows, masks)
-
-    def trees_alone(self) -> "Fitted | None":
-        """Any boosted trees that were grown on the way."""
-        return None
-
-    def chosen(self) -> list[dict[str, Any]]:
-        """The settings that the fit chose, one entry for each model in it."""
-        return []
-
-
-@dataclass(frozen=True)
-class OnInputs(Fitted):
-    """A model of the inputs that screening kept, which reads them from all."""
-
-    model: Fitted
-    inputs: Integers
-
-    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
-        kept = rows.only(self.inputs)
-        _, first, place = np.unique(
-            masks[:, kept.owner], axis=0, return_index=True, return_inverse=True
-        )
-        return self.model.predict(kept, masks[first])[place]
-
-    def chosen(self) -> list[dict[str, Any]]:
-        return self.model.chosen()
 
 
 class Learner(ABC):
@@ -85,11 +39,11 @@ class Learner(ABC):
     @abstractmethod
     def _fit(self, training: Training, seed: int) -> Fitted: ...
 
-    def _base_learners(self, settings: Settings) -> Sequence["BaseLearner"]:
+    def _base_learners(self, settings: Settings) -> Sequence[BaseLearner]:
         """Where the learner is a stack: the parts of its fit that can be shared out."""
         return ()
 
-    def _finish(self, training: Training, seed: int, fits: Sequence["ValidationFit"]) -> Fitted:
+    def _finish(self, training: Training, seed: int, fits: Sequence[ValidationFit]) -> Fitted:
         """The same as `_fit`, given the validation fits of the base learners."""
         return self._fit(training, seed)
 

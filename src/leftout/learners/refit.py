@@ -14,8 +14,9 @@ from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.learners import estimator_needs as needs
 from leftout.learners.estimator_inputs import NumericColumns, OwnColumns
+from leftout.learners.fitted import Fitted
 from leftout.learners.progress import checkpoint
-from leftout.learners.protocol import Fitted, Learner
+from leftout.learners.protocol import Learner
 from leftout.learners.training import Training
 
 _TRIAL_ROWS = 500

@@ -9,9 +9,9 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, slices
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
+from leftout.learners.fitted import Fitted
 from leftout.learners.progress import advance, step_of
 from leftout.learners.projection import KnownRows, Projection
-from leftout.learners.protocol import Fitted
 from leftout.learners.training import Training
 from leftout.learners.validation import BaseLearner, ValidationFit, ValidationSplit
 from leftout.settings.stack import StackSettings

@@ -3,8 +3,8 @@
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.learners.fitted import Fitted
 from leftout.learners.projection import KnownRows, Projection
-from leftout.learners.protocol import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.regression.ridge import Ridge

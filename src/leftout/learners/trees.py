@@ -10,9 +10,9 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
+from leftout.learners.fitted import Fitted, OnInputs
 from leftout.learners.leaves import Leaves
 from leftout.learners.progress import checkpoint
-from leftout.learners.protocol import Fitted, OnInputs
 from leftout.learners.training import Training
 from leftout.learners.validation import ValidationFit, ValidationSplit
 from leftout.regression.screening import Screening

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.learners.protocol import Fitted
+from leftout.learners.fitted import Fitted
 from leftout.learners.training import Training
 from leftout.regression.ridge import Ridge
 from leftout.regression.screening import Screening

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from leftout.arrays import Floats, Integers
-from leftout.estimand.measures import ERROR_MEASURES, measure_for
+from leftout.estimand.measures import measure_for
 from leftout.estimand.predictions import Predictions
 from leftout.inference.calibration import Bin, calibration_bins
 from leftout.learners.baselines import cox_baseline, linear_baseline, tree_baseline
@@ -62,7 +62,7 @@ def _baselines(
     }
     own_value, own_influence = evaluated["fit"]
     # A mean squared error is shown as it is, where inference holds its negative.
-    sign, variance = -1 if measure in ERROR_MEASURES else 1, population.design.variance_of_mean
+    sign, variance = chosen.sign, population.design.variance_of_mean
     return tuple(
         Baseline(
             model=name,

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from leftout.arrays import Floats, Integers
+from leftout.data.columns.column import Column
 from leftout.data.outcomes.outcome import TargetKind
-from leftout.data.sample import Column, Sample
+from leftout.data.sample import Sample
 from leftout.estimand.dependence import unexplained_by
 from leftout.inference.slopes import Contrasts, LeastSquares, PartiallyLinear
 from leftout.learners.crossfit import CrossFit

@@ -138,8 +138,7 @@ def _nothing_learned(sample: Sample, assessment: Assessment, place: str) -> Iter
 def _better_baseline(fit: "CrossFit", measured: "Measured", checks: ModelChecks) -> str | None:
     """What a usual model finds and the fit does not is missing from the importances."""
     settings = fit.plan.settings.findings.diagnostics
-    # A measure whose best value is zero is an error, of which less is better.
-    sign = 1 if measured.overall.question.measure.perfect else -1
+    sign = measured.overall.question.measure.sign
     best = max(checks.baselines, key=lambda one: sign * one.difference)
     gain, total = sign * best.difference, measured.assessments[0].evidence.total[0]
     clear = gain > settings.clearly_better * best.difference_error

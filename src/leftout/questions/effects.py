@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from leftout.arrays import Floats, Integers
-from leftout.data.sample import Column, Sample
+from leftout.data.columns.column import Column
+from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.estimand.question import question_about
 from leftout.estimand.request import Request, positions_in

@@ -15,8 +15,9 @@ from leftout.estimand.dependence import explained_by
 from leftout.estimand.predictions import Predictions
 from leftout.inference.held_out import HeldOut
 from leftout.learners.crossfit import CrossFit
+from leftout.learners.fitted import Fitted
 from leftout.learners.progress import advance
-from leftout.learners.protocol import Fitted, Learner
+from leftout.learners.protocol import Learner
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers

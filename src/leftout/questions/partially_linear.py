@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from leftout.arrays import Floats, Integers, slices
-from leftout.data.sample import Column
+from leftout.data.columns.column import Column
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import question_about
 from leftout.inference.held_out import HeldOut
 from leftout.inference.slopes import PartiallyLinear
 from leftout.learners.crossfit import CrossFit
-from leftout.learners.protocol import Fitted
+from leftout.learners.fitted import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers

@@ -12,7 +12,7 @@ from leftout.arrays import Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.learners.crossfit import CrossFit
-from leftout.learners.protocol import Fitted
+from leftout.learners.fitted import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers

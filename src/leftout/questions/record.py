@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from leftout.data.design.subgroups import subgroup_warnings
-from leftout.data.outcomes.description import OutcomeDescription
 from leftout.data.sample import Sample, Subgroups
-from leftout.estimand.measures import ERROR_MEASURES
+from leftout.estimand.measures import MEASURES
 from leftout.estimand.question import Question
 from leftout.estimand.request import Request
 from leftout.questions.fingerprints import fingerprints_of
 from leftout.results.diagnostics import Diagnostics
-from leftout.results.record import LastHorizon, Record
+from leftout.results.record import Record
 
 if TYPE_CHECKING:
     from leftout.learners.crossfit import CrossFit
@@ -45,6 +44,8 @@ def settings_of(fit: "CrossFit", request: Request, kind: str, question: Question
         subgroup_rows=_subgroup_rows(subgroups),
         missing_cells=sum(int(np.isnan(column.values).sum()) for column in sample.columns),
         normal_ranges={one.name: one.normal_range for one in sample.columns if one.normal_range},
+        screened=plan.learner._screens
+        and len(fit.table.inputs.owner) > plan.settings.network.room(n_rows),
         scale=fit.table.link.of_each.value,
         labels=labels_of(sample),
         shapley_subsets=None if drawn is None else len(drawn),
@@ -80,7 +81,6 @@ def diagnostics_of(
         classes=outcome.classes,
         description=outcome,
         events=outcome.events,
-        survival=_last_horizon(outcome),
         measure=measure,
         weights=uses.get("weights"),
         clusters=uses.get("clusters"),
@@ -96,7 +96,7 @@ def diagnostics_of(
         versions=_versions(),
     )
     return Diagnostics(
-        predictiveness=float(predictiveness) * (-1 if measure in ERROR_MEASURES else 1),
+        predictiveness=float(predictiveness) * MEASURES[measure].sign,
         rows_used=len(sample.outcome.values),
         rows_dropped=sample.rows_dropped,
         columns=sample.readings,
@@ -109,20 +109,6 @@ def _subgroup_rows(subgroups: Subgroups | None) -> dict[str, int]:
     if subgroups is None:
         return {}
     return {label: int(np.sum(subgroups.codes == at)) for at, label in enumerate(subgroups.labels)}
-
-
-def _last_horizon(outcome: OutcomeDescription) -> LastHorizon | None:
-    if not outcome.follow_up:
-        return None
-    last = outcome.follow_up[-1]
-    return LastHorizon(
-        horizon=last.horizon,
-        event=outcome.event_column or "event",
-        cause=outcome.event,
-        competing=last.competing,
-        censored=last.censored,
-        followed=last.followed,
-    )
 
 
 @cache

@@ -21,7 +21,7 @@ from leftout.estimand.request import Request
 from leftout.inference.held_out import HeldOut
 from leftout.inference.path_losses import path_losses
 from leftout.learners.crossfit import CrossFit
-from leftout.learners.protocol import Fitted
+from leftout.learners.fitted import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers
@@ -29,7 +29,8 @@ from leftout.questions.checks import full_predictions
 from leftout.questions.path_search import PathSearch, search_paths
 from leftout.questions.record import diagnostics_of, settings_of
 from leftout.regression.subsets.candidates import SelectableTerms
-from leftout.results.selection import Selection, Step
+from leftout.results.path import Step
+from leftout.results.selection import Selection
 from leftout.settings.selection import SelectionSettings
 
 _FREE = 1e-6

@@ -79,7 +79,7 @@ def validation_of(
         None,
         measure,
         performances[1].predictiveness.estimate,
-        internal.diagnostics.settings | {"kind": "validation", "unmeasured_terms": 0},
+        internal.diagnostics.settings | {"kind": "validation", "batched_terms": 0},
         list(filter(None, warnings)),
     )
     shifts = shifted_columns(

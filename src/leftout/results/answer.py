@@ -32,7 +32,7 @@ _OTHER_WRITERS = {
 
 
 class Answer(ABC):
-    """A subclass keeps each argument of its constructor as `_name`: that is what `save` writes."""
+    """`io/schema.py` lists what `save` writes of each subclass."""
 
     _diagnostics: Diagnostics
     _earlier_document: dict[str, Any] | None = None

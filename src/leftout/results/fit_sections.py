@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from leftout.estimand.measures import ERROR_MEASURES
 from leftout.inference.intervals import pointwise_quantile
 from leftout.results import tables
 from leftout.results.checks import Baseline, ModelChecks
@@ -17,17 +16,12 @@ _BASELINES = {
     "Cox": "A Cox model",
     "boosted trees": "Boosted trees",
 }
-_SCALES = {
-    "r2": "An R² of 0 is no better than a constant, and 1 is perfect.",
-    "deviance": "A share of 0 is no better than a constant, and 1 is perfect.",
-    "auc": "An AUC of 0.5 is no better than chance, and 1 is perfect.",
-}
 
 
 def sections(view: View, checks: ModelChecks | None, with_curves: bool) -> list[Section]:
     found = [_curves(view, checks)] if with_curves and checks and checks.curves else []
-    # Format version 1 kept no standard error of the predictiveness, and a validation has its own.
-    if view.version > 1 and not view.estimates.signed:
+    # A validation has checks of its own.
+    if view.estimates.evidence is not None and not view.estimates.signed:
         found.append(_checks(view, checks))
     return found
 
@@ -53,9 +47,9 @@ def _checks(view: View, checks: ModelChecks | None) -> Section:
 
     record = view.record
     rows = "the rows that it was fitted to" if record.folds == 1 else "held-out rows"
-    introduction = [f"With all columns, on {rows}.", _SCALES.get(record.measure, "")]
-    if record.outcome_type in ("binary", "risk") and record.measure == "r2":
-        introduction.append("For this outcome, R² is the scaled Brier score.")
+    introduction = [f"With all columns, on {rows}.", record.chosen_measure.scale_note]
+    if alias := record.chosen_measure.alias(record.outcome_type):
+        introduction.append(f"For this outcome, {record.chosen_measure.label} is the {alias}.")
     blocks: list[Block] = [_predictiveness(view)]
     if checks and len(checks.baselines) > 1:
         blocks.append(_baselines(view, checks))
@@ -69,13 +63,13 @@ def _checks(view: View, checks: ModelChecks | None) -> Section:
 
 
 def _predictiveness(view: View) -> Table:
-    is_error = view.record.measure in ERROR_MEASURES
+    is_error = view.record.chosen_measure.is_error
     table = tables.predictiveness_table(view.estimates, view.options.level, is_error=is_error)
     full, rows = table[table["term"].isna()], []
     for family, row in zip(view.estimates.families, full.itertuples(), strict=True):
         numbers = rounded(row.estimate, row.conf_low, row.conf_high)
         rows.append((view.family_heading(family) or "All rows", numbers.estimate, numbers.interval))
-    measure = wording.measure_of(view.diagnostics).name
+    measure = wording.measure_of(view.diagnostics).label
     return Table.of(("", measure, f"{view.options.percent} interval"), rows)
 
 
@@ -94,6 +88,6 @@ def _baselines(view: View, checks: ModelChecks) -> Table:
     rows = "on the same folds"
     if checks.rows_compared < view.diagnostics.rows_used:
         rows += f", in {checks.rows_compared:,} random rows"
-    measure = wording.measure_of(view.diagnostics).name
+    measure = wording.measure_of(view.diagnostics).label
     header = (rows, measure, "difference from this fit", f"{view.options.percent} interval")
     return Table.of(header, map(cells, checks.baselines))

@@ -67,7 +67,7 @@ def report_section(view: View) -> Section:
         reading=notes.how_to_read(view),
         methods=methods,
         references=citations.references_in(methods),
-        short_title=wording.SHORT_TITLES.get(view.record.kind, ""),
+        short_title=wording.short_title(view.diagnostics),
     )
 
 

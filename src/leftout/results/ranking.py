@@ -134,9 +134,7 @@ def ranking_of(
 def _shown_rows(estimates: Estimates, options: TableOptions, names: DisplayNames) -> pd.DataFrame:
     found = conclude(estimates, **asdict(options))
     rows, copies = tidy_importance(estimates, found), len(estimates.families)
-    # A file of an earlier release keeps the numbers that it printed then.
-    if estimates.format_version >= 3:
-        rows["estimate"] = found.shown
+    rows["estimate"] = found.shown
     family, line = np.divmod(np.arange(len(rows)), len(estimates.terms))
     return rows.assign(
         family=family,

@@ -1,25 +1,14 @@
 """What was done, as the code that did it wrote it down. Every sentence on the method reads this."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from leftout.data.outcomes.description import FollowUpCounts, OutcomeDescription, OutcomeType
+from leftout.data.outcomes.description import OutcomeDescription, OutcomeType
+from leftout.estimand.measures import MEASURES, Measure
 from leftout.results.io.conversion import from_json, to_json
 
 _WEIGHT_PREFIX = "share_of_"
 _NO_OUTCOME = OutcomeDescription("the outcome")
-
-
-@dataclass(frozen=True)
-class LastHorizon:
-    """A censored outcome as release 0.2 recorded it. `Record.description` has every horizon."""
-
-    horizon: float
-    event: str
-    cause: str | None
-    competing: int
-    censored: int
-    followed: int
 
 
 @dataclass(frozen=True)
@@ -63,13 +52,14 @@ class Record:
     n_strata: int | None = None
     copied_rows: bool = False
     events: int | None = None
-    survival: LastHorizon | None = None
     imputations: int | None = None
     """How many imputed tables were pooled."""
     batched_terms: int = 0
-    """The single columns of a wide table whose marginal importance was measured all at once."""
+    """The single columns of a wide table that were measured in a batch."""
+    screened: bool = False
+    """Whether some base learners saw only the leading columns."""
     unmeasured_terms: int = 0
-    """The columns of a wide table that screening left untested."""
+    """The columns of a wide table that release 0.3 left untested."""
     fingerprints: dict[str, str] = field(default_factory=dict)
     """Checksums of the outcome, design, given folds and columns, which `pool` compares."""
     versions: dict[str, str] = field(default_factory=dict)
@@ -77,30 +67,15 @@ class Record:
     @classmethod
     def of(cls, settings: dict[str, Any]) -> "Record":
         given = {key: value for key, value in settings.items() if value is not None}
-        record = from_json(given, cls)
-        if "description" in given:
-            return record
-        return replace(record, description=record._earlier_description())
+        return from_json(given, cls)
 
     def as_settings(self) -> dict[str, Any]:
         """In the form in which a saved file gives them back, with lists for tuples."""
-        return to_json(self, Record)
+        return to_json(self)
 
-    def _earlier_description(self) -> OutcomeDescription:
-        description = OutcomeDescription(
-            name=self.outcome or _NO_OUTCOME.name,
-            type=self.outcome_type,
-            classes=self.classes,
-            event=self.classes[1] if self.outcome_type == "binary" else None,
-            events=self.events,
-            exposure=self.exposure,
-        )
-        if (last := self.survival) is None:
-            return description
-        counts = FollowUpCounts(
-            last.horizon, self.events or 0, last.competing, last.censored, last.followed
-        )
-        return replace(description, event=last.cause, event_column=last.event, follow_up=(counts,))
+    @property
+    def chosen_measure(self) -> Measure:
+        return MEASURES[self.measure]
 
     @property
     def base_learners(self) -> list[str]:

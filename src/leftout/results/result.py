@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from leftout.errors import require_choice
-from leftout.estimand.measures import ERROR_MEASURES
 from leftout.inference.estimates import Estimates
 from leftout.results import fit_sections, importance_sections, tables
 from leftout.results.annotations import Annotations
@@ -133,7 +132,7 @@ class Result(Answer):
         the fitted models, which the best possible prediction may exceed.
         """
         check_level(level)
-        is_error = self._diagnostics.record.measure in ERROR_MEASURES
+        is_error = self._diagnostics.record.chosen_measure.is_error
         return tables.predictiveness_table(self._estimates, level, is_error=is_error)
 
     def compare(self, a: str, b: str, *, level: float = 0.95) -> pd.DataFrame:

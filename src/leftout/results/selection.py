@@ -2,19 +2,19 @@
 
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from leftout.errors import InputError, ReliabilityWarning
-from leftout.estimand.measures import ERROR_MEASURES
 from leftout.inference.path_losses import PathLosses
 from leftout.results.answer import Answer
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions, check_level
+from leftout.results.path import SelectionPath, Step
 from leftout.results.section import Section
 from leftout.results.text.selection import PathText
 
@@ -22,15 +22,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from leftout.results.plots.path import PathPlot
-
-
-class Step(NamedTuple):
-    """The term that the path adds at one size."""
-
-    term: str
-    cost: float
-    stability: float
-    substitutes: tuple[str, ...]
 
 
 class Selection(Answer):
@@ -68,19 +59,7 @@ class Selection(Answer):
             interpolated, and `loss_high` is that of the smaller set.
         """
         check_level(level)
-        losses, steps = self._losses, self._steps
-        sign = -1 if self._is_error else 1
-        return pd.DataFrame(
-            {
-                "size": np.arange(len(steps) + 1),
-                "term": [None, *(step.term for step in steps)],
-                "cost": np.cumsum([0.0, *(step.cost for step in steps)]),
-                "predictiveness": sign * losses.at_every_size(losses.predictiveness),
-                "loss": losses.at_every_size(losses.loss),
-                "loss_high": losses.upper_limits(level),
-                "stability": [np.nan, *(step.stability for step in steps)],
-            }
-        )
+        return self._path.table(level)
 
     def choose(self, tolerance: float, level: float = 0.95) -> list[str]:
         """The first terms of the path that surely lose no more than a tolerance.
@@ -104,7 +83,7 @@ class Selection(Answer):
             If a smaller set than all terms may be enough, but the rows are too few to show it.
         """
         check_tolerance(tolerance)
-        text = PathText(self, TableOptions(level), self._names())
+        text = PathText(self._path, TableOptions(level), self._names())
         if text.rows_are_too_few(tolerance):
             warnings.warn(text.choice(tolerance), ReliabilityWarning, stacklevel=2)
         return [step.term for step in self._steps[: self._losses.size_within(tolerance, level)]]
@@ -147,9 +126,9 @@ class Selection(Answer):
         return ax
 
     @property
-    def _is_error(self) -> bool:
-        """Whether smaller is better. Inference holds such a measure as its negative."""
-        return self._diagnostics.record.measure in ERROR_MEASURES
+    def _path(self) -> SelectionPath:
+        measure = self._diagnostics.record.chosen_measure
+        return SelectionPath(self._steps, self._losses, measure, self._tolerance)
 
     def _with_tolerance(self, tolerance: float) -> "Selection":
         """The same path, whose printout, plot and report show the choice for this tolerance."""
@@ -157,12 +136,14 @@ class Selection(Answer):
         return Selection(self._steps, self._losses, self._diagnostics, float(tolerance))
 
     def _section(self, options: TableOptions, names: DisplayNames) -> Section:
-        return PathText(self, options, names).section()
+        return PathText(self._path, options, names).section(
+            partial(self._drawing, options, names, svg=True)
+        )
 
     def _drawing(self, options: TableOptions, names: DisplayNames, *, svg: bool) -> "PathPlot":
         from leftout.results.plots.path import PathPlot
 
-        return PathPlot(self, options, names, svg=svg)
+        return PathPlot(self._path, options, names, svg=svg)
 
 
 def check_tolerance(tolerance: object) -> None:

@@ -50,7 +50,7 @@ def sets_table(
 
 def predictiveness_table(estimates: Estimates, level: float, *, is_error: bool) -> pd.DataFrame:
     """With all columns and then without each term, for one family after another."""
-    if estimates.format_version == 1:
+    if estimates.evidence is None:
         raise InputError(
             "This result was saved by leftout 0.1, which kept the predictiveness only with all "
             "columns, in diagnostics.predictiveness. Run the analysis again for this table."

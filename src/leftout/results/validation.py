@@ -1,6 +1,7 @@
 """How fitted models do on new rows."""
 
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -109,7 +110,9 @@ class Validation(Result):
     def _report_section(self, options: TableOptions, names: DisplayNames) -> Section:
         section = super()._report_section(options, names)
         brief = replace(section, blocks=super()._section(options, names).blocks)
-        return self._comparison(options, names).around(brief, in_full=True)
+        return self._comparison(options, names).around(
+            brief, partial(self._drawing, options, names, svg=True)
+        )
 
     def _chosen_drawing(
         self,
@@ -122,4 +125,6 @@ class Validation(Result):
     ) -> "AxesDrawing":
         if kind is not None or plug_in:
             return super()._chosen_drawing(options, names, kind, sort, plug_in, svg)
-        return self._comparison(options, names, sort).drawing(svg=svg)
+        from leftout.results.plots.validation import ValidationPlot
+
+        return ValidationPlot(self._comparison(options, names, sort), svg=svg)

@@ -43,9 +43,9 @@ class View:
         )
 
     @property
-    def version(self) -> int:
-        """That of the format, which tells by whose rules the intervals and tests are made."""
-        return self.estimates.format_version
+    def earlier_release(self) -> str | None:
+        """The one by whose rules the intervals and tests of a loaded result are made."""
+        return self.estimates.rules.release
 
     @property
     def is_symmetric(self) -> bool:

@@ -13,7 +13,7 @@ from scipy import special
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.checks.limits import require_memory
 from leftout.data.columns.blocks import CELLS_IN_A_BLOCK, blocks
-from leftout.data.sample import Column
+from leftout.data.columns.column import Column
 
 _SKEWED = 1.0
 _HEAVY_TAILED = 7.0

@@ -49,8 +49,6 @@ def read_labels(series: pd.Series, what: str) -> Labels:
     """Read cells as text without padding. Numbers sort as numbers, categories as declared."""
     if series.dtype == np.float16:
         series = series.astype(float)
-    elif isinstance(series.dtype, np.dtype) and not series.dtype.isnative:
-        series = series.astype(series.dtype.newbyteorder("="))
     try:
         codes, values = pd.factorize(series, sort=_has_own_order(series))
     except (TypeError, NotImplementedError):

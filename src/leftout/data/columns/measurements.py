@@ -8,10 +8,11 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.checks.missing_codes import may_hold_codes
 from leftout.data.columns.blocks import blocks
 from leftout.data.columns.cells import LARGEST
+from leftout.data.columns.column import Column
 from leftout.data.columns.identifiers import has_identifier_name, is_row_number
 from leftout.data.columns.rereading import NumberReader
 from leftout.data.columns.roles import Role
-from leftout.data.sample import Column, ColumnReading
+from leftout.data.sample import ColumnReading
 
 _HEAD = 100
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from leftout.arrays import Floats
+from leftout.data.columns.column import Column
 from leftout.data.columns.identifiers import is_whole
 from leftout.data.columns.labels import read_labels
 from leftout.data.columns.rereading import match_labels
-from leftout.data.sample import Column
 
 
 def typed_like(own: pd.Series, fitted: Column, given: pd.Series, values: Floats) -> Any:

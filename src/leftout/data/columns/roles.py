@@ -9,12 +9,13 @@ import pandas as pd
 from leftout.data.checks.missing_codes import code_warnings
 from leftout.data.columns import identifiers
 from leftout.data.columns.cells import Numbers, read_cells, read_numbers
+from leftout.data.columns.column import Column
 from leftout.data.columns.factors import pool_rare_levels
 from leftout.data.columns.labels import Labels, read_levels
 from leftout.data.columns.rereading import LevelReader, NumberReader
 from leftout.data.design.units import MIN_CLUSTERS
 from leftout.data.phrases import AS_FACTOR, DROP, counted, notes
-from leftout.data.sample import Column, ColumnReading
+from leftout.data.sample import ColumnReading
 
 DeclaredRole = Literal["auto", "keep", "categorical", "numeric"]
 """What the user asked for. Only an "auto" column can be set aside."""

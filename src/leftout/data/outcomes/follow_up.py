@@ -1,14 +1,11 @@
-"""A time to an event as an outcome: one target for each horizon."""
+"""How long each row was followed, and how that ended."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.data.outcomes.description import FollowUpCounts, OutcomeDescription
-from leftout.data.outcomes.links import Link
-from leftout.data.outcomes.outcome import ENOUGH_EVENTS, Outcome, TargetKind
+from leftout.data.outcomes.description import FollowUpCounts
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
 
@@ -69,84 +66,4 @@ class FollowUp:
             competing=int(np.sum(self.ending == COMPETING)),
             censored=int(self.lost.sum()),
             followed=int(self.followed.sum()),
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class TimeToEvent(Outcome):
-    """Its values are the times as they were recorded.
-
-    Where rows are censored, `targets` gives only the shape: `learners.targets` replaces them.
-    """
-
-    follow_up: FollowUp
-    endings: Integers
-    """As they were recorded, also after the last horizon."""
-    event_column: str
-    cause_code: str | None = None
-    time_unit: str | None = None
-
-    target_kind = TargetKind.HORIZONS
-
-    def take(self, rows: Integers | Booleans) -> Self:
-        values, endings = self.values[rows], self.endings[rows]
-        return replace(self, values=values, endings=endings, follow_up=self.follow_up.take(rows))
-
-    @property
-    def targets(self) -> Floats:
-        return self.follow_up.outcomes
-
-    @property
-    def target_labels(self) -> tuple[float, ...]:
-        horizons = self.follow_up.horizons
-        return horizons if len(horizons) > 1 else ()
-
-    @property
-    def recorded(self) -> list[Floats]:
-        return [self.values, self.endings.astype(float)]
-
-    @property
-    def summary(self) -> Floats:
-        return self.targets[:, -1]
-
-    @property
-    def link(self) -> Link:
-        """A risk that is known for every row is a binary outcome. Pseudo-outcomes are numbers."""
-        is_known = self.type == "risk" and not self.follow_up.lost.any()
-        return Link.LOGIT if is_known else Link.IDENTITY
-
-    @property
-    def balanced(self) -> Integers:
-        """How many horizons the event precedes."""
-        follow_up = self.follow_up
-        preceded = len(follow_up.horizons) - np.searchsorted(follow_up.horizons, follow_up.time)
-        return np.where(follow_up.ending == EVENT, preceded, 0)
-
-    @property
-    def description(self) -> OutcomeDescription:
-        counts = tuple(self.follow_up.until(one).counts for one in self.follow_up.horizons)
-        return OutcomeDescription(
-            self.name,
-            self.type,
-            event=self.cause_code,
-            events=counts[-1].events,
-            event_column=self.event_column,
-            time_unit=self.time_unit,
-            follow_up=counts,
-        )
-
-    def possible(self, means: Floats) -> Floats:
-        """Neither a risk nor the time free of the event can fall from one horizon to the next."""
-        most = 1 if self.type == "risk" else np.array(self.follow_up.horizons, means.dtype)
-        return np.sort(np.clip(means, 0, most), axis=-1)
-
-    def few_events(self, weights: Floats, place: str = "") -> str | None:
-        horizons = self.follow_up.horizons
-        first = self.follow_up.take(weights > 0).until(horizons[0]).counts
-        if first.events >= ENOUGH_EVENTS:
-            return None
-        which = f" of {first.horizon:g}" * (len(horizons) > 1)
-        return (
-            f"There are too few events{place}: {first.events} by the horizon{which}, and intervals "
-            f"need about {ENOUGH_EVENTS}. Use a later horizon, or read the intervals as rough."
         )

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.columns.column import Column
 from leftout.data.columns.dates import read_dates
-from leftout.data.outcomes.follow_up import CENSORED, EVENT, TimeToEvent
+from leftout.data.outcomes.censored import TimeToEvent
+from leftout.data.outcomes.follow_up import CENSORED, EVENT
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.outcomes.survival import censored_time_warnings
 from leftout.data.phrases import DROP, quoted
-from leftout.data.sample import Column
 from leftout.data.sources import Source
 
 _SAMPLED_ROWS = 5000

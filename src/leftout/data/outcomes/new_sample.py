@@ -8,7 +8,7 @@ import pandas as pd
 from leftout.data.columns.names import ColumnNames
 from leftout.data.design.reading import read_design
 from leftout.data.frames import numbered_from_one, require_same_index
-from leftout.data.outcomes.follow_up import TimeToEvent
+from leftout.data.outcomes.censored import TimeToEvent
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.outcomes.sources import known_classes, read_cells_of
 from leftout.data.outcomes.survival import Survival

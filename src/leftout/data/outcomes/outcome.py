@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.outcomes.description import OutcomeDescription, OutcomeType
+from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.outcomes.links import Link
-
-if TYPE_CHECKING:
-    from leftout.data.outcomes.follow_up import FollowUp
 
 ENOUGH_EVENTS = 50
 """With fewer, intervals cover less often than they say."""
@@ -43,7 +41,7 @@ class Outcome:
     values: Floats
     """Numbers, rates, positions in `classes`, or times. None is missing."""
     classes: tuple[str, ...] = ()
-    follow_up: "FollowUp | None" = None
+    follow_up: FollowUp | None = None
 
     target_kind: ClassVar[TargetKind] = TargetKind.CLASSES
 

@@ -11,7 +11,8 @@ from leftout.arrays import Booleans
 from leftout.data.columns.labels import read_levels
 from leftout.data.columns.spellings import spells_missing
 from leftout.data.outcomes import reading, survival
-from leftout.data.outcomes.follow_up import FollowUp, TimeToEvent
+from leftout.data.outcomes.censored import TimeToEvent
+from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.phrases import quoted, rows
 from leftout.data.sources import Source

@@ -10,6 +10,7 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.errors import TrainingError
+from leftout.learners.fitted import Fitted
 from leftout.learners.network.examples import Examples
 from leftout.learners.network.inputs import Inputs
 from leftout.learners.network.options import NetworkOptions
@@ -17,7 +18,6 @@ from leftout.learners.network.plain import train_plain
 from leftout.learners.network.training import Candidate, Trainer, losses, predictions
 from leftout.learners.network.tuning import Tuner
 from leftout.learners.progress import checkpoint
-from leftout.learners.protocol import Fitted
 from leftout.learners.training import Training
 from leftout.learners.validation import ValidationFit, ValidationSplit
 

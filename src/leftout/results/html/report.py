@@ -4,9 +4,9 @@ import base64
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from leftout.data.phrases import counted
-from leftout.results.answer import Answer
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.html import pages
 from leftout.results.io.files import PathLike, check_writable, write_atomically
@@ -24,8 +24,26 @@ _SHOWN_ELSEWHERE = (
 _MOST_LISTED = 500
 
 
+class Reportable(Protocol):
+    """What a page takes from an answer."""
+
+    @property
+    def diagnostics(self) -> Diagnostics: ...
+
+    @property
+    def _fit_diagnostics(self) -> Diagnostics: ...
+
+    def _names(self, labels: Mapping[str, str] | None = None) -> DisplayNames: ...
+
+    def _report_section(self, options: TableOptions, names: DisplayNames) -> Section: ...
+
+    def _fit_sections(
+        self, options: TableOptions, names: DisplayNames, *, with_curves: bool
+    ) -> list[Section]: ...
+
+
 def write_page(
-    answers: Sequence[Answer],
+    answers: Sequence[Reportable],
     path: PathLike,
     options: TableOptions,
     labels: Mapping[str, str] | None = None,
@@ -37,7 +55,7 @@ def write_page(
 
 
 def _page(
-    answers: Sequence[Answer],
+    answers: Sequence[Reportable],
     options: TableOptions,
     labels: Mapping[str, str] | None,
     omissions: Sequence[str],
@@ -78,7 +96,7 @@ def _page(
 
 
 def _fit_sections(
-    answers: Sequence[Answer], options: TableOptions, labels: Mapping[str, str] | None
+    answers: Sequence[Reportable], options: TableOptions, labels: Mapping[str, str] | None
 ) -> list[Section]:
     has_effects = any(one.diagnostics.record.kind == "effects" for one in answers)
     for one in answers:

@@ -1,7 +1,8 @@
-"""Dataclasses, named tuples and arrays as JSON values and back, by their type annotations."""
+"""Dataclasses, named tuples and arrays as JSON by the schema, and back by their types."""
 
 import json
 import math
+from dataclasses import is_dataclass
 from functools import cache
 from typing import Any
 
@@ -10,17 +11,12 @@ from cattrs import Converter
 from cattrs.cols import (
     is_namedtuple,
     namedtuple_dict_structure_factory,
-    namedtuple_dict_unstructure_factory,
 )
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.results.io.schema import KEYS
 
 _ARRAY_TYPES = {"f": "float64", "i": "int64", "u": "int64", "b": "bool"}
-
-
-def to_json(value: Any, annotation: Any) -> Any:
-    """Built-in types only, with the numbers that JSON lacks spelled as `float` reads them."""
-    return _built_in(_converter().unstructure(value, annotation))
 
 
 def from_json(stored: Any, annotation: Any) -> Any:
@@ -32,9 +28,7 @@ def from_json(stored: Any, annotation: Any) -> Any:
 def _converter() -> Converter:
     converter = Converter(detailed_validation=False)
     converter.register_structure_hook_factory(is_namedtuple, namedtuple_dict_structure_factory)
-    converter.register_unstructure_hook_factory(is_namedtuple, namedtuple_dict_unstructure_factory)
     converter.register_structure_hook_func(_is_array, lambda stored, _: _array_from(stored))
-    converter.register_unstructure_hook_func(_is_array, np.asarray)
     converter.register_structure_hook_func(_is_label, lambda stored, _: stored)
     return converter
 
@@ -48,15 +42,18 @@ def _is_label(annotation: Any) -> bool:
     return annotation in (str | float, str | float | None)
 
 
-def _built_in(value: Any) -> Any:
+def to_json(value: Any) -> Any:
+    """Built-in types only, with the numbers that JSON lacks spelled as `float` reads them."""
+    if is_dataclass(value) or is_namedtuple(type(value)):
+        return {key: to_json(getattr(value, key)) for key in KEYS[type(value).__name__].split()}
     if isinstance(value, np.ndarray):
         return stored_array(value)
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, dict):
-        return {str(key): _built_in(entry) for key, entry in value.items()}
+        return {str(key): to_json(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_built_in(entry) for entry in value]
+        return [to_json(entry) for entry in value]
     if isinstance(value, float) and not math.isfinite(value):
         return json.dumps(value)
     return value
@@ -66,7 +63,7 @@ def stored_array(array: np.ndarray) -> dict[str, Any]:
     """The entries row by row. A symmetric matrix keeps only its lower triangle."""
     is_symmetric = array.ndim == 2 and np.array_equal(array, array.T)
     entries = array[np.tril_indices(len(array))] if is_symmetric else array.ravel()
-    values = entries.tolist() if np.isfinite(entries).all() else _built_in(entries.tolist())
+    values = entries.tolist() if np.isfinite(entries).all() else to_json(entries.tolist())
     return {
         "type": _ARRAY_TYPES[array.dtype.kind],
         "shape": list(array.shape),

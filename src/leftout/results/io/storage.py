@@ -1,32 +1,21 @@
-"""The saved file: versioned JSON, described in docs/saved-format.md.
-
-An answer is saved as the arguments of its constructor. As in scikit-learn, it keeps each under the
-argument's own name, here with a leading underscore.
-"""
+"""The saved file: versioned JSON, laid out by `schema.py`."""
 
 import hashlib
 import json
 import os
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from leftout.errors import InputError
 from leftout.results.io.conversion import from_json, to_json
-from leftout.results.io.earlier_versions import upgraded
+from leftout.results.io.earlier.layouts import upgraded
+from leftout.results.io.earlier.rules import rules_of
 from leftout.results.io.files import PathLike, write_atomically
+from leftout.results.io.schema import KINDS, VERSION
 
 FORMAT = "leftout-result"
-VERSION = 3
-
-# A file can ask for these classes of `leftout.results` and no others.
-_CLASS_OF_KIND = {
-    "importance": ("result", "Result"),
-    "effects": ("effects", "Effects"),
-    "selection": ("selection", "Selection"),
-    "validation": ("validation", "Validation"),
-}
-_KIND_OF_CLASS = {name: kind for kind, (_, name) in _CLASS_OF_KIND.items()}
 _ENVELOPE = ("format", "version", "sha256")
 
 
@@ -34,10 +23,9 @@ def write_answer(answer: Any, path: PathLike) -> None:
     """What came from an earlier version is written as it was, so that its release can read it."""
     document = answer._earlier_document
     if document is None:
-        content = {"kind": _KIND_OF_CLASS[type(answer).__name__]} | {
-            name: to_json(getattr(answer, f"_{name}"), annotation)
-            for name, annotation in _arguments(type(answer)).items()
-        }
+        (kind,) = (kind for kind, one in KINDS.items() if one.name == type(answer).__name__)
+        keys = KINDS[kind].keys.split()
+        content = {"kind": kind} | {key: to_json(getattr(answer, f"_{key}")) for key in keys}
         document = {"format": FORMAT, "version": VERSION, "sha256": _checksum(content), **content}
     write_atomically(path, (json.dumps(document, allow_nan=False) + "\n").encode())
 
@@ -65,27 +53,21 @@ def _answer_in(document: dict[str, Any]) -> Any:
     if version not in (1, 2, VERSION):
         raise ValueError("it has no valid format version")
     stored = {key: value for key, value in document.items() if key not in _ENVELOPE}
-    content = stored if version == VERSION else upgraded(stored, version)
+    content = stored if version == VERSION else upgraded(stored)
     if document["sha256"] != _checksum(stored):
         raise ValueError("its content does not match its checksum")
-    if content["kind"] not in _CLASS_OF_KIND:
+    if (kind := KINDS.get(content["kind"])) is None:
         raise ValueError("it holds an unknown kind of answer")
-    module, class_name = _CLASS_OF_KIND[content["kind"]]
-    answer_class = getattr(import_module(f"leftout.results.{module}"), class_name)
-    arguments = {
-        name: from_json(content[name], annotation)
-        for name, annotation in _arguments(answer_class).items()
-        if name in content
-    }
+    answer_class = getattr(import_module(f"leftout.results.{kind.module}"), kind.name)
+    types, keys = get_type_hints(answer_class.__init__), kind.keys.split()
+    arguments = {key: from_json(content[key], types[key]) for key in keys if key in content}
+    if version < VERSION and "estimates" in arguments:
+        rules = rules_of(version, stored["estimates"])
+        arguments["estimates"] = replace(arguments["estimates"], rules=rules)
     answer = answer_class(**arguments)
     if version < VERSION:
         answer._earlier_document = document
     return answer
-
-
-def _arguments(answer_class: Any) -> dict[str, Any]:
-    annotations = get_type_hints(answer_class.__init__)
-    return {name: annotation for name, annotation in annotations.items() if name != "return"}
 
 
 def _read_document(path: PathLike, name: str) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Predictiveness along a path of sets."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +9,11 @@ from matplotlib.ticker import MaxNLocator
 
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
+from leftout.results.path import SelectionPath
 from leftout.results.plots.drawing import COLOURS, FONT_POINTS, GRID, RULE, without_tex
 from leftout.results.plots.lettering import lettering_for
 from leftout.results.text import wording
 from leftout.results.text.formatting import sentence_case
-
-if TYPE_CHECKING:
-    from leftout.results.selection import Selection
 
 _MOST_SIZES = 20
 _NAMES_ACROSS = 36
@@ -26,10 +24,10 @@ class PathPlot:
     """The start of a long path, up to the set that is chosen."""
 
     def __init__(
-        self, selection: "Selection", options: TableOptions, names: DisplayNames, *, svg: bool
+        self, path: SelectionPath, options: TableOptions, names: DisplayNames, *, svg: bool
     ) -> None:
-        losses, self._tolerance = selection._losses, selection._tolerance
-        table = selection.table(options.level)
+        losses, self._tolerance = path.losses, path.tolerance
+        table = path.table(options.level)
         self._chosen = None
         if self._tolerance is not None:
             self._chosen = losses.size_within(self._tolerance, options.level)
@@ -37,12 +35,12 @@ class PathPlot:
         sizes = losses.sizes[: last + 1]
         self._rows = table.loc[sizes].assign(margin=losses.margin(options.level)[: last + 1])
         self._full, self._n_terms = table["predictiveness"].iloc[-1], len(table) - 1
-        self._worse = 1 if selection._is_error else -1
+        self._worse = 1 if path.measure.is_error else -1
         """The direction in which a loss moves the measure."""
-        self._by_cost = len({step.cost for step in selection._steps}) > 1
+        self._by_cost = len({step.cost for step in path.steps}) > 1
         is_single = np.diff(sizes) == 1
         self._names = {int(at): names.of(table["term"][at]) for at in sizes[1:][is_single]}
-        self._measure = sentence_case(wording.measure_of(names.diagnostics()).name)
+        self._measure = sentence_case(wording.measure_of(names.diagnostics()).label)
         self._band = f"{options.interval_name} of the loss"
         self._lettering = lettering_for(self._names.values(), viewer_has_fonts=svg)
 

@@ -66,7 +66,7 @@ class ValidationPlot:
         ax.set_yticks(places, names, **self._lettering.style)
         ax.set_ylim(len(terms) - 0.4, -0.6)
         what = wording.measure_of(self._comparison.new.diagnostics)
-        label = f"{sentence_case(what.when_removed)} in {what.name} without the term"
+        label = f"{sentence_case(what.when_removed)} in {what.label} without the term"
         if (count := len(self._comparison.terms)) > len(terms):
             label += f"\n(the leading {len(terms)} of {count:,})"
         ax.set_xlabel(label, **self._text)

@@ -9,19 +9,15 @@ from leftout.results.options import TableOptions
 from leftout.results.ranking import Ranking
 from leftout.results.section import Row, RowGroup, Table
 from leftout.results.text import wording
-from leftout.results.text.formatting import Rounded, format_p, listed, number_format, rounded
+from leftout.results.text.formatting import Rounded, format_p, listed, rounded
 from leftout.results.view import View
 
 MISSINGNESS_NOTE = "mostly missingness"
 _TARGETS_ACROSS = 3
 
 
-def rounded_rows(rows: pd.DataFrame, view: View | None = None) -> list[Rounded]:
-    """A file of an earlier release keeps the digits that it printed then."""
+def rounded_rows(rows: pd.DataFrame) -> list[Rounded]:
     numbers = rows[["estimate", "conf_low", "conf_high"]].to_numpy(float)
-    if view is not None and view.version < 3:
-        number = number_format(view.ranking.rows["std_error"].to_numpy())
-        return [Rounded(*map(number, row)) for row in numbers]
     largest = float(pd.Series(abs(numbers).ravel()).max())
     return [rounded(estimate, low, high, largest) for estimate, low, high in numbers.tolist()]
 
@@ -29,10 +25,10 @@ def rounded_rows(rows: pd.DataFrame, view: View | None = None) -> list[Rounded]:
 def estimates_table(view: View, shown: Ranking, notes: Sequence[str] = ()) -> Table:
     """Possible ranks are shown if the rows have them."""
     rows = shown.rows
-    numbers = rounded_rows(rows, view)
+    numbers = rounded_rows(rows)
     cells = {"group" if shown.is_tree else "term": rows["name"].tolist()}
     cells["estimate"] = [one.estimate for one in numbers]
-    if view.is_symmetric or view.version < 3:
+    if view.is_symmetric:
         cells["std. error"] = _errors(rows["std_error"], view)
     cells |= _interval_and_p(rows, numbers, view.options)
     if "subset_error" in rows:
@@ -86,7 +82,7 @@ def starred(rows: pd.DataFrame, view: View, space: str = "") -> list[str]:
     """Each estimate and interval in one piece, with the `signs` that apply."""
     return [
         f"{numbers}{space + '*' if row.found else ''}{space + '†' if row.marks else ''}"
-        for numbers, row in zip(rounded_rows(rows, view), rows.itertuples(), strict=True)
+        for numbers, row in zip(rounded_rows(rows), rows.itertuples(), strict=True)
     ]
 
 
@@ -139,8 +135,6 @@ def _interval_and_p(
 
 
 def _errors(errors: pd.Series, view: View) -> list[str]:
-    if view.version < 3:
-        return list(map(number_format(view.ranking.rows["std_error"].to_numpy()), errors))
     largest = float(view.ranking.rows["conf_high"].abs().max())
     return [rounded(error, 0, error, largest).high for error in errors]
 

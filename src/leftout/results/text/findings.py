@@ -85,7 +85,7 @@ def _largest(view: View, found: pd.DataFrame) -> list[str]:
     if found.empty:
         return []
     leading = found.head(_WITH_NUMBERS)
-    (name, *names), (first, *numbers) = _names(leading), rounded_rows(leading, view)
+    (name, *names), (first, *numbers) = _names(leading), rounded_rows(leading)
     which = "The largest estimate is that of" if len(found) > 1 else "It is"
     if view.ranking.is_tree:
         which = "The largest of the narrowest groups is" if len(found) > 1 else "That group is"
@@ -108,7 +108,7 @@ def _beyond_its_parts(view: View, ranking: Ranking) -> list[str]:
     return [
         f"The group {name} is worth {numbers}, more than its parts add up to: its columns partly "
         "replace each other."
-        for name, numbers in zip(groups["name"], rounded_rows(groups, view), strict=True)
+        for name, numbers in zip(groups["name"], rounded_rows(groups), strict=True)
     ]
 
 
@@ -121,7 +121,7 @@ def _values_and_gaps(view: View, ranking: Ranking, found: pd.DataFrame) -> list[
         rows = found[found["term"].str.endswith(suffix)]
         entries = [
             f"{name.removesuffix(suffix)} at {numbers}"
-            for name, numbers in zip(rows["name"], rounded_rows(rows, view), strict=True)
+            for name, numbers in zip(rows["name"], rounded_rows(rows), strict=True)
         ]
         above = f" by more than {view.options.threshold:g}" if view.options.threshold else ""
         claim = f"predicts{above} for {listed(entries, _WITH_NUMBERS)}"
@@ -130,13 +130,13 @@ def _values_and_gaps(view: View, ranking: Ranking, found: pd.DataFrame) -> list[
 
 
 def _size(view: View, estimate: str, is_set: bool) -> str:
-    measure, when_removed, when_added = wording.measure_of(view.diagnostics)
+    measure = wording.measure_of(view.diagnostics)
     if view.record.kind in ("conditional", "hierarchy", "validation"):
         what = "the whole set" if is_set else "it"
-        return f"without {what}, the {measure} {when_removed}s by {estimate}"
+        return f"without {what}, the {measure.label} {measure.when_removed}s by {estimate}"
     if view.record.kind == "marginal":
-        return f"it {'raises' if when_added == 'gain' else 'lowers'} the {measure} by {estimate}"
-    return f"{estimate} in {measure}"
+        return f"it {'lowers' if measure.is_error else 'raises'} the {measure.label} by {estimate}"
+    return f"{estimate} in {measure.label}"
 
 
 def _names(rows: pd.DataFrame) -> list[str]:
@@ -185,7 +185,7 @@ def _others(view: View, ranked: pd.DataFrame, found: pd.DataFrame) -> list[str]:
     if others.empty:
         return []
     widest = others.nlargest(1, "conf_high")
-    limit, name = rounded_rows(widest, view)[0].high, widest["name"].iloc[0]
+    limit, name = rounded_rows(widest)[0].high, widest["name"].iloc[0]
     if len(others) == 1:
         sentences.append(f"The importance of {name} could still be up to {limit}.")
     else:

@@ -111,13 +111,14 @@ def _outcome(record: Record) -> list[str]:
         sentences.append("The outcome was a count, modelled with a log link.")
     if record.exposure:
         sentences.append("Each row's rate was weighted by its exposure, as a precision.")
-    if record.survival and record.survival.censored:
+    horizons = record.description.follow_up
+    if horizons and horizons[-1].censored:
         sentences.append(
             "Censored outcomes were replaced by doubly robust pseudo-outcomes, from additive "
             "models of the hazards of events and of censoring, fitted within each training fold. "
             "Censoring was assumed to be independent of the events given all variables."
         )
-    if record.survival and record.survival.competing:
+    if horizons and horizons[-1].competing:
         sentences.append("Other causes were treated as competing events.")
     return sentences
 
@@ -138,13 +139,11 @@ def _learner(record: Record) -> list[str]:
             f"of variables{held}."
         ]
     sentences = _ensemble(record) if record.base_learners else [_networks_alone(record)]
-    if record.learner == "screened":
-        if set(record.base_learners) != {"ridge"}:
-            sentences.append(
-                "Base learners other than ridge regression used the columns chosen by iterated "
-                "sure independence screening (Fan and Lv, 2008), on the training rows alone."
-            )
-        return sentences
+    if record.screened:
+        sentences.append(
+            "Curves, products and trees used the columns chosen by iterated sure independence "
+            "screening (Fan and Lv, 2008), on the training rows alone."
+        )
     if chosen.get("tuned"):
         where = "on the same data" if record.folds == 1 else "within each training fold"
         sentences.append(f"All tuning was done {where}.")

@@ -45,7 +45,7 @@ def folded_note(view: View, shown: Ranking) -> list[str]:
     ranked, parts = hidden[hidden["depth"] == 0], []
     if len(ranked):
         found = int(ranked["found"].sum())
-        widest = rounded_rows(ranked.nlargest(1, "conf_high"), view)[0]
+        widest = rounded_rows(ranked.nlargest(1, "conf_high"))[0]
         parts.append(
             f"{counted(len(ranked), 'more term')}, of which {f'{found:,}' if found else 'none'} "
             f"{'are' if found > 1 else 'is'} significant after adjustment, with upper limits of "
@@ -69,8 +69,6 @@ def how_to_read(view: View) -> list[str]:
     ]
     if view.options.adjust != "none":
         sentences[-1] += " Use the adjusted p when you look through many terms."
-    if view.version < 3 and not view.estimates.signed:
-        sentences.append("True importance is never negative: a negative estimate is noise.")
     return sentences
 
 
@@ -124,16 +122,16 @@ def _test_notes(view: View, shown: Ranking) -> list[str]:
             "and an interval above zero by chance. Go by the adjusted p."
         )
 
-    is_by_ranks = view.record.measure in wording.BY_RANKS and view.estimates.has_score_test
+    is_by_ranks = not view.record.chosen_measure.follows_the_mean and view.estimates.has_score_test
     small_p = rows["p_value"] < 1 - options.level
     parting = rows["name"][small_p & (rows["conf_low"] <= 0)].unique().tolist()
     if is_by_ranks and not options.threshold:
         notes.append(
             "The test asks whether a term changes the predicted probabilities, which it can do "
-            f"without changing the {wording.measure_of(view.diagnostics).name}."
+            f"without changing the {wording.measure_of(view.diagnostics).label}."
         )
-    if parting and (view.version == 1 or options.interval == "plain"):
-        is_score = view.estimates.has_score_test
+    if parting and (view.earlier_release or options.interval == "plain"):
+        is_score = view.estimates.has_score_test or view.earlier_release
         reason = "sharper than the interval" if is_score else "one-sided and the interval is not"
         notes.append(
             f"A small p can stand beside an interval that reaches zero: the test is {reason}."
@@ -146,11 +144,11 @@ def _test_notes(view: View, shown: Ranking) -> list[str]:
 
 
 def _test_name(view: View) -> str:
-    if view.options.threshold or not view.estimates.has_score_test:
-        name = "test" if view.estimates.has_score_test else "Wald test"
-    else:
-        name = "score test"
-    return f"one-sided {name}" if view.version == 1 else name
+    if view.earlier_release:
+        return f"{view.earlier_release}'s test"
+    if not view.estimates.has_score_test:
+        return "Wald test"
+    return "test" if view.options.threshold else "score test"
 
 
 def _option_notes(view: View, shown: Ranking) -> list[str]:

@@ -1,7 +1,6 @@
 """The methods text about one result: its estimand, intervals and tests, as they were made."""
 
 from leftout.data.phrases import counted
-from leftout.estimand.measures import ERROR_MEASURES
 from leftout.inference.comparisons import capped_rows, raised_rows
 from leftout.inference.conclusions import point_estimates
 from leftout.results.text import wording
@@ -24,11 +23,9 @@ def sentences(view: View) -> list[str]:
 
 def _estimand(view: View) -> list[str]:
     record, estimates = view.record, view.estimates
-    name, when_removed, when_added = wording.measure_of(view.diagnostics)
-    loss, gain = (
-        f"the {when_removed} in population {name}",
-        f"the {when_added} in population {name}",
-    )
+    measure = wording.measure_of(view.diagnostics)
+    loss = f"the {measure.when_removed} in population {measure.label}"
+    gain = f"the {measure.when_added} in population {measure.label}"
     start = "the adjustment variables alone" if record.adjusted_for else "no variable"
     terms = f"{counted(len(estimates.terms), 'term')} (variables or groups of variables)"
     outcome = f"for predicting {wording.outcome_of(view.diagnostics)}"
@@ -48,8 +45,8 @@ def _estimand(view: View) -> list[str]:
         f"{outcome}, defined as the population {wording.quantity(view.diagnostics)}: the mean is "
         "then a sum of one function without the first variable and one without the second",
         "missingness": f"two parts of the importance of variables with missing values {outcome}: "
-        f"{loss} when only the indicator of missingness is kept, and the further {when_removed} "
-        "when that is left out too",
+        f"{loss} when only the indicator of missingness is kept, and the further "
+        f"{measure.when_removed} when that is left out too",
         "validation": f"the importance of {terms} to the fitted models on new rows, defined as "
         f"the {wording.quantity(view.diagnostics)}",
     }[record.kind]
@@ -67,14 +64,13 @@ def _estimand(view: View) -> list[str]:
 
 
 def _measure(view: View) -> list[str]:
-    outcome_type, measure = view.record.outcome_type, view.record.measure
-    is_squared = measure in ("r2", *ERROR_MEASURES)
-    sentences = []
-    if outcome_type in ("binary", "risk") and measure == "r2":
-        sentences.append("For this outcome, R² is the scaled Brier score.")
+    outcome_type, measure = view.record.outcome_type, view.record.chosen_measure
+    is_squared, sentences = measure.squared, []
+    if alias := measure.alias(outcome_type):
+        sentences.append(f"For this outcome, {measure.label} is the {alias}.")
     if outcome_type == "multiclass" and is_squared:
         sentences.append("Squared errors were summed over the indicators of the classes.")
-    if outcome_type == "multiclass" and measure in ("auc", "average_precision"):
+    if outcome_type == "multiclass" and measure.averages_classes:
         sentences.append("The measure was averaged over each class against the rest.")
     if outcome_type == "ordinal" and is_squared:
         sentences.append(
@@ -108,10 +104,11 @@ def _further_rows(view: View) -> list[str]:
 
 def _wide_table(view: View) -> list[str]:
     sentences = []
-    if view.record.batched_terms:
+    if count := view.record.batched_terms:
+        beside = "" if view.record.kind == "marginal" else " beside the fit with all variables"
         sentences.append(
-            "Each single column's conditional mean was estimated by a cross-fitted, penalised "
-            "regression on a small basis of its ranks or levels."
+            f"For {counted(count, 'single column')}, the importance was estimated and tested"
+            f"{beside} by a cross-fitted, penalised regression on a small basis of that column."
         )
     if untested := view.record.unmeasured_terms:
         sentences.append(
@@ -154,11 +151,8 @@ def _intervals(view: View) -> list[str]:
 
 
 def _robust_intervals(view: View, intervals: str, errors: str) -> list[str]:
-    if view.version == 1:
-        return [
-            f"{intervals} use {errors}, widened to allow for estimation error and for importance "
-            "near zero; the upper limit of a negative estimate is measured from zero."
-        ]
+    if view.earlier_release:
+        return [f"{intervals} use {errors}, by the rules of {view.earlier_release}."]
     bias = "bounds on the bias of the fits and for " if view.estimates.has_score_test else ""
     sentences = [
         f"{intervals} were found by inverting tests. They use {errors}, allow for {bias}importance "
@@ -174,43 +168,38 @@ def _robust_intervals(view: View, intervals: str, errors: str) -> list[str]:
             f"In {counted(capped, 'row')}, the estimate was lowered to the upper limit of what all "
             "variables together are worth."
         )
-    if view.version > 2 and (point_estimates(view.estimates) < 0).any():
+    if (point_estimates(view.estimates) < 0).any():
         sentences.append("Negative estimates are shown as zero.")
     return sentences
 
 
 def _tests(view: View) -> list[str]:
     options, estimates = view.options, view.estimates
-    if not estimates.has_score_test:
-        sides = "one-sided" if view.version == 1 else "two-sided"
+    if view.earlier_release:
+        test = f"the test of {view.earlier_release}"
+    elif not estimates.has_score_test:
         widened = (
             "" if estimates.signed else " with a standard error widened for importance near zero"
         )
-        test = f"a {sides} Wald test{widened}"
+        test = f"a two-sided Wald test{widened}"
     elif options.threshold:
         test = "a Wald test, joined by the score tests' lower bounds, as in the intervals"
-        if view.version == 1 or view.record.measure in wording.BY_RANKS:
+        if not view.record.chosen_measure.follows_the_mean:
             test = "a Wald test, whose p-value was never taken below that of the test of zero"
-    elif view.record.batched_terms:
+    elif view.record.batched_terms and view.record.kind == "marginal":
         test = "score tests of a linear and a curved effect, corrected for skewness and kurtosis"
-    elif view.version == 1:
-        test = (
-            "a one-sided score test of equal conditional means with and without the term, in the "
-            "manner of the projected covariance measure (Lundborg et al., 2024)"
-        )
     else:
-        rule = "Bonferroni" if view.version == 2 else "Šidák"
         test = (
             "two score tests of equal conditional means with and without the "
             "term, after residualisation on the other variables: the generalised covariance "
             "measure (Shah and Peters, 2020) and the projected covariance measure (Lundborg et "
-            f"al., 2024), joined by a weighted {rule} rule"
+            "al., 2024), joined by a weighted Šidák rule"
         )
     claim = "Zero importance"
     if options.threshold:
         claim = f"The hypothesis of an importance of at most {options.threshold:g}"
     sentences = [f"{claim} was tested by {test}."]
-    if estimates.has_score_test and view.record.measure in wording.BY_RANKS:
+    if estimates.has_score_test and not view.record.chosen_measure.follows_the_mean:
         sentences.append("Unequal conditional means need not change this measure.")
     source = "Meinshausen, 2008" if estimates.parents else "Holm, 1979"
     adjustment = {
@@ -229,7 +218,7 @@ def _standing(view: View) -> list[str]:
         "For an importance above zero, coverage is proved in large samples, provided that the "
         "fitted means converge fast enough (Williamson et al., 2023)."
     )
-    if view.version == 1 or view.options.interval == "plain":
+    if view.earlier_release or view.options.interval == "plain":
         return [proved]
     simulated = "have been checked only by simulation"
     if view.record.learner != "stack":

@@ -1,36 +1,33 @@
 """What is said about a selection."""
 
-from functools import partial
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from leftout.data.phrases import counted
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
+from leftout.results.path import SelectionPath
 from leftout.results.section import Plot, Section, Table
 from leftout.results.text import wording
 from leftout.results.text.formatting import listed, number_format
-
-if TYPE_CHECKING:
-    from leftout.results.selection import Selection
 
 _USUAL_TOLERANCES = (0.01, 0.05)
 _MOST_SUBSTITUTES = 4
 
 
 class PathText:
-    def __init__(self, selection: "Selection", options: TableOptions, names: DisplayNames) -> None:
-        self._selection, self._options, self._names = selection, options, names
-        self._losses, self._table = selection._losses, selection.table(options.level)
-        self._terms = [names.of(step.term) for step in selection._steps]
+    def __init__(self, path: SelectionPath, options: TableOptions, names: DisplayNames) -> None:
+        self._path, self._options, self._names = path, options, names
+        self._losses, self._table = path.losses, path.table(options.level)
+        self._terms = [names.of(step.term) for step in path.steps]
         self._diagnostics = names.diagnostics()
-        self._measure = wording.measure_of(self._diagnostics).name
+        self._measure = wording.measure_of(self._diagnostics).label
         self._number = number_format(np.hypot(self._losses.std_error, self._losses.resolution))
-        self._has_costs = any(step.cost != 1 for step in selection._steps)
+        self._has_costs = any(step.cost != 1 for step in path.steps)
 
-    def section(self) -> Section:
-        drawing = partial(self._selection._drawing, self._options, self._names, svg=True)
+    def section(self, drawing: Callable[[], Any]) -> Section:
         caption = (
             f"The held-out {self._measure} of each set. The band is the {self._options.percent} "
             "interval of its distance from the line of all columns."
@@ -100,9 +97,9 @@ class PathText:
 
     def _tolerances(self) -> list[float]:
         """The one that was asked for, or usual parts of what perfect predictions are worth."""
-        if self._selection._tolerance is not None:
-            return [self._selection._tolerance]
-        has_units = self._selection._is_error
+        if self._path.tolerance is not None:
+            return [self._path.tolerance]
+        has_units = self._path.measure.is_error
         scale = float(self._table["predictiveness"][0]) if has_units else 1.0
         return [float(f"{scale * tolerance:.1g}") for tolerance in _USUAL_TOLERANCES]
 
@@ -131,7 +128,7 @@ class PathText:
         """Only for the terms that are added while there is still something to gain."""
         sentences = []
         for step, term, loss in zip(
-            self._selection._steps, self._terms, self._table["loss"], strict=False
+            self._path.steps, self._terms, self._table["loss"], strict=False
         ):
             if step.substitutes and loss > 0:
                 others = listed(

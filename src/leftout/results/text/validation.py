@@ -1,15 +1,14 @@
 """What is said about a validation, beside what is said about any importance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from leftout.data.phrases import counted
-from leftout.estimand.measures import ERROR_MEASURES
 from leftout.inference.intervals import standardised, two_sided_p
 from leftout.inference.multiplicity import adjusted_p
 from leftout.inference.shift import Shift
@@ -18,9 +17,6 @@ from leftout.results.section import Block, Heading, Plot, Section, Table
 from leftout.results.text import wording
 from leftout.results.text.formatting import listed, rounded
 from leftout.results.view import View
-
-if TYPE_CHECKING:
-    from leftout.results.plots.validation import ValidationPlot
 
 _MOST_TERMS, _MOST_SHIFTS, _MOST_TARGETS = 20, 15, 8
 
@@ -35,11 +31,11 @@ class Comparison:
 
     @property
     def is_error(self) -> bool:
-        return self.new.record.measure in ERROR_MEASURES
+        return self.new.record.chosen_measure.is_error
 
     @property
     def measure_name(self) -> str:
-        return wording.measure_of(self.new.diagnostics).name
+        return wording.measure_of(self.new.diagnostics).label
 
     @cached_property
     def terms(self) -> pd.DataFrame:
@@ -53,21 +49,20 @@ class Comparison:
         size = self.terms[["estimate", "estimate_internal"]].abs().max(axis=1)
         return self.terms.loc[size.nlargest(_MOST_TERMS).index.sort_values()]
 
-    def drawing(self, *, svg: bool) -> "ValidationPlot":
-        from leftout.results.plots.validation import ValidationPlot
+    def around(self, section: Section, drawing: Callable[[], Any] | None = None) -> Section:
+        """The section of the importance on the new rows, with all else that a validation says.
 
-        return ValidationPlot(self, svg=svg)
-
-    def around(self, section: Section, *, in_full: bool = False) -> Section:
-        """The section of the importance on the new rows, with all else that a validation says."""
+        With a `drawing` it is in full, as a report has it.
+        """
         blocks: list[Block] = [self._performance_table()]
-        if in_full:
+        in_full = drawing is not None
+        if drawing is not None:
             caption = (
                 f"The new rows beside the fit's own held-out ones, with "
                 f"{self.new.options.interval_name}s. In the calibration plot each point is a group "
                 "of rows with similar predictions."
             )
-            blocks.insert(0, Plot(partial(self.drawing, svg=True), caption))
+            blocks.insert(0, Plot(drawing, caption))
         blocks += [Heading("Importance"), self._importance_table()]
         if in_full:
             blocks += [Heading("Importance on the new rows, with tests"), *section.blocks]

@@ -5,42 +5,68 @@ from typing import NamedTuple
 
 from leftout.data.columns.changes import changes_made
 from leftout.data.phrases import counted
-from leftout.estimand.measures import ERROR_MEASURES
+from leftout.estimand.measures import Measure
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
 from leftout.results.text.formatting import listed
 
 
-class MeasureWords(NamedTuple):
-    name: str
-    when_removed: str
-    when_added: str
+class _KindWords(NamedTuple):
+    """Templates for one kind of question."""
+
+    title: str
+    quantity: str
+    """What an estimate is."""
+    short_title: str = ""
 
 
-_MEASURES = {
-    "r2": MeasureWords("R²", "fall", "gain"),
-    "mse": MeasureWords("mean squared error", "rise", "fall"),
-    "brier": MeasureWords("Brier score", "rise", "fall"),
-    "deviance": MeasureWords("share of deviance explained", "fall", "gain"),
-    "auc": MeasureWords("AUC", "fall", "gain"),
-    "accuracy": MeasureWords("accuracy", "fall", "gain"),
-    "average_precision": MeasureWords("average precision", "fall", "gain"),
+_KINDS = {
+    "conditional": _KindWords(
+        "Conditional importance for predicting {outcome}",
+        "{loss} when the term is left out",
+        "Given the other columns",
+    ),
+    "marginal": _KindWords(
+        "Marginal importance for predicting {outcome}",
+        "{gain} when only this term is added",
+        "Each term by itself",
+    ),
+    "shapley": _KindWords(
+        "Shapley importance for predicting {outcome}", "average {gain} when the term is added"
+    ),
+    "hierarchy": _KindWords(
+        "Groups of related columns that predict {outcome}",
+        "{loss} when the group is left out",
+        "Groups of related columns",
+    ),
+    "interaction": _KindWords(
+        "Interactions in predicting {outcome}",
+        "{loss} when the two columns must add up, on {scale}",
+        "Interactions",
+    ),
+    "missingness": _KindWords(
+        "Values and missingness in predicting {outcome}",
+        "{loss} without a column's values, or then without its missingness",
+        "Values and missingness",
+    ),
+    "validation": _KindWords(
+        "Validation on new rows, predicting {outcome}",
+        "{change} in the fitted models' {measure} when the term is left out",
+        "On new rows",
+    ),
+    "selection": _KindWords(
+        "Small sets of terms that predict {outcome}", "{loss} when only the chosen terms are kept"
+    ),
+    "effects": _KindWords(
+        "Effects on the {predicted}",
+        "change in {predicted}, with all other columns held as they are",
+    ),
 }
-BY_RANKS = ("auc", "accuracy", "average_precision")
-"""Measures that different conditional means need not change."""
 _SCALES = {"identity": "the outcome's own scale", "logit": "the log odds", "log": "the log rate"}
-SHORT_TITLES = {
-    "conditional": "Given the other columns",
-    "marginal": "Each term by itself",
-    "hierarchy": "Groups of related columns",
-    "interaction": "Interactions",
-    "missingness": "Values and missingness",
-    "validation": "On new rows",
-}
 
 
-def measure_of(diagnostics: Diagnostics) -> MeasureWords:
-    return _MEASURES[diagnostics.record.measure]
+def measure_of(diagnostics: Diagnostics) -> Measure:
+    return diagnostics.record.chosen_measure
 
 
 def outcome_of(diagnostics: Diagnostics) -> str:
@@ -72,35 +98,29 @@ def predicted(diagnostics: Diagnostics) -> str:
 
 
 def title(diagnostics: Diagnostics) -> str:
-    outcome = outcome_of(diagnostics)
-    return {
-        "conditional": f"Conditional importance for predicting {outcome}",
-        "marginal": f"Marginal importance for predicting {outcome}",
-        "shapley": f"Shapley importance for predicting {outcome}",
-        "hierarchy": f"Groups of related columns that predict {outcome}",
-        "interaction": f"Interactions in predicting {outcome}",
-        "missingness": f"Values and missingness in predicting {outcome}",
-        "validation": f"Validation on new rows, predicting {outcome}",
-        "selection": f"Small sets of terms that predict {outcome}",
-        "effects": f"Effects on the {predicted(diagnostics)}",
-    }[diagnostics.record.kind]
+    return _filled(_KINDS[diagnostics.record.kind].title, diagnostics)
+
+
+def short_title(diagnostics: Diagnostics) -> str:
+    return _KINDS[diagnostics.record.kind].short_title
 
 
 def quantity(diagnostics: Diagnostics) -> str:
     """What an estimate is, such as "fall in R² when the term is left out"."""
-    name, when_removed, when_added = measure_of(diagnostics)
-    loss, scale = f"{when_removed} in {name}", _SCALES[diagnostics.record.scale]
-    return {
-        "conditional": f"{loss} when the term is left out",
-        "marginal": f"{when_added} in {name} when only this term is added",
-        "shapley": f"average {when_added} in {name} when the term is added",
-        "hierarchy": f"{loss} when the group is left out",
-        "interaction": f"{loss} when the two columns must add up, on {scale}",
-        "missingness": f"{loss} without a column's values, or then without its missingness",
-        "validation": f"{when_removed} in the fitted models' {name} when the term is left out",
-        "selection": f"{loss} when only the chosen terms are kept",
-        "effects": f"change in {predicted(diagnostics)}, with all other columns held as they are",
-    }[diagnostics.record.kind]
+    return _filled(_KINDS[diagnostics.record.kind].quantity, diagnostics)
+
+
+def _filled(template: str, diagnostics: Diagnostics) -> str:
+    measure = measure_of(diagnostics)
+    return template.format(
+        outcome=outcome_of(diagnostics),
+        predicted=predicted(diagnostics),
+        measure=measure.label,
+        change=measure.when_removed,
+        loss=f"{measure.when_removed} in {measure.label}",
+        gain=f"{measure.when_added} in {measure.label}",
+        scale=_SCALES[diagnostics.record.scale],
+    )
 
 
 def introduction(diagnostics: Diagnostics) -> list[str]:
@@ -117,9 +137,9 @@ def about_the_rows(diagnostics: Diagnostics) -> list[str]:
     record = diagnostics.record
     in_sample = ", in sample" if record.folds == 1 else ""
     value = f"{diagnostics.predictiveness:z,.{_decimals(diagnostics)}f}"
-    measure = measure_of(diagnostics).name
-    if record.measure == "r2" and record.outcome_type in ("binary", "risk"):
-        measure += " (scaled Brier score)"
+    measure = measure_of(diagnostics).label
+    if alias := record.chosen_measure.alias(record.outcome_type):
+        measure += f" ({alias})"
     if len(record.description.follow_up) > 1:
         measure += ", averaged over the horizons,"
     fit = f"With all columns, the {measure} is {value}{in_sample}."
@@ -134,7 +154,7 @@ def _rows(diagnostics: Diagnostics) -> list[str]:
         return "" if name == argument else f" {word} {name}"
 
     rows = counted(diagnostics.rows_used, "row")
-    if record.events is not None and not record.survival:
+    if record.events is not None and not record.description.follow_up:
         rows += f" with {counted(record.events, 'event')}"
     if record.n_crossed and record.order:
         rows += f" in {record.n_clusters:,} clusters{naming('of', record.clusters, 'clusters')}"
@@ -170,7 +190,7 @@ def _rows(diagnostics: Diagnostics) -> list[str]:
 
 def _decimals(diagnostics: Diagnostics) -> int:
     """Three, or for a mean squared error as many as show four digits in its own units."""
-    if diagnostics.record.measure not in ERROR_MEASURES:
+    if not measure_of(diagnostics).is_error:
         return 3
     _, _, exponent = f"{diagnostics.predictiveness:e}".partition("e")
     return max(3 - int(exponent or 0), 0)

@@ -3,14 +3,24 @@
 from typing import Any
 
 _VECTORS = ("estimate", "plain_error", "degrees_of_freedom", "plug_in", "score", "subset_error")
+_SCORE_TESTS = {
+    "linear_statistic": "fixed_statistic",
+    "linear_rank": "fixed_rank",
+    "linear_unit": "fixed_unit",
+    "learned_z": "learned_score",
+    "learned_unit": "learned_unit",
+}
 _SLOPE = ("term", "contrast", "estimate", "std_error")
 _CURVE = ("term", "outcome_class", "values", "effects", "is_date")
 _BASELINE = ("model", "predictiveness", "std_error", "difference", "difference_error")
 _BIN = ("predicted", "observed", "std_error")
 
 
-def upgraded(content: dict[str, Any], version: int) -> dict[str, Any]:
-    diagnostics = content["diagnostics"]
+def upgraded(content: dict[str, Any]) -> dict[str, Any]:
+    settings = content["diagnostics"]["settings"]
+    diagnostics = content["diagnostics"] | {
+        "settings": settings | {"description": _outcome(settings)}
+    }
     if effects := content.get("effects"):
         return {
             "kind": "effects",
@@ -22,13 +32,13 @@ def upgraded(content: dict[str, Any], version: int) -> dict[str, Any]:
     checks = content.get("appraisal")
     return {
         "kind": "importance",
-        "estimates": _estimates(content["estimates"], version),
+        "estimates": _estimates(content["estimates"]),
         "diagnostics": diagnostics,
         "appraisal": checks and _model_checks(checks),
     }
 
 
-def _estimates(stored: dict[str, Any], version: int) -> dict[str, Any]:
+def _estimates(stored: dict[str, Any]) -> dict[str, Any]:
     rows = len(stored["terms"]) * (1 + len(stored["subgroups"]))
     if [len(row) for row in stored["covariance"]] != list(range(1, rows + 1)):
         raise ValueError("its covariance does not match its terms")
@@ -46,10 +56,33 @@ def _estimates(stored: dict[str, Any], version: int) -> dict[str, Any]:
     triangle = [entry for row in stored["covariance"] for entry in row]
     changed: dict[str, Any] = {name: vector(name, stored.get(name)) for name in _VECTORS}
     changed["covariance"] = {"type": "float64", "shape": [rows, rows], "lower_triangle": triangle}
-    for part in ("evidence", "directions"):
-        if stored.get(part):
-            changed[part] = {name: vector(name, values) for name, values in stored[part].items()}
-    return stored | changed | {"format_version": version}
+    if evidence := stored.get("evidence"):
+        changed["evidence"] = {name: vector(name, values) for name, values in evidence.items()}
+    if directions := stored.get("directions"):
+        tests = {name: vector(then, directions[then]) for name, then in _SCORE_TESTS.items()}
+        changed["score_tests"] = tests | {"linear_share": 0.7, "raising_level": 0.2}
+        changed["quadratic"] = all(directions["quadratic"])
+    return stored | changed
+
+
+def _outcome(settings: dict[str, Any]) -> dict[str, Any]:
+    kind, classes = settings.get("outcome_type") or "continuous", settings.get("classes") or []
+    description = {
+        "name": settings.get("outcome") or "the outcome",
+        "type": kind,
+        "classes": classes,
+        "event": classes[1] if kind == "binary" else None,
+        "events": settings.get("events"),
+        "exposure": settings.get("exposure"),
+    }
+    if not (last := settings.get("survival")):
+        return description
+    counts = last | {"events": settings.get("events") or 0}
+    return description | {
+        "event": last["cause"],
+        "event_column": last["event"],
+        "follow_up": [counts],
+    }
 
 
 def _model_checks(stored: dict[str, Any]) -> dict[str, Any]:
