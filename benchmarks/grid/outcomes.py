@@ -9,6 +9,7 @@ from scipy import special, stats
 import leftout
 from leftout.arrays import Floats
 
+NUMBERS = ("even noise", "uneven noise", "heavy tails")
 _CUT_POINTS = {
     "rare event": [2.9],
     "common event": [0.4],

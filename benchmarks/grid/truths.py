@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special, stats
 
-from benchmarks.grid.law import COPY_NOISE, Law, age_at
-from benchmarks.grid.outcomes import mean_of, variance_of
+from benchmarks.grid.law import COPY_NOISE, STRONG_LINE, Law, age_at
+from benchmarks.grid.outcomes import NUMBERS, mean_of, variance_of
 from leftout.arrays import Floats
 
 _POINTS, _NODES = 2**15, 24
@@ -47,12 +47,16 @@ class Truths:
         """Given any confounder. Two changes of one score share only its marginal effect."""
         if column >= self._law.n_scores or not self._law.correlation[column, self._law.real].any():
             return 0.0
-        first, second = (
+        cell, rng = self._law.cell, np.random.default_rng(0)
+        is_centred = cell.outcome in NUMBERS and cell.columns != "correlated"
+        if is_centred and cell.signal == "product" and column > STRONG_LINE:
+            return 0.0
+        first, *others = (
             self._law.means(self._given(rest, [column], self._scores), self._age)
             - self._law.means(self._given(rest, [column], self._others), self._age)
-            for rest in (self._scores, np.roll(self._others, _POINTS // 3, axis=1))
+            for rest in (self._scores, *(rng.permutation(self._others, axis=1) for _ in range(8)))
         )
-        return self._share(first * second) / 2
+        return max(self._share(first * np.mean(others, axis=0)) / 2, 0.0)
 
     def interaction(self, first: int, second: int) -> float:
         """Of independent columns, where effects add on the outcome's own scale."""

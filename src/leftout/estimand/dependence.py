@@ -7,7 +7,7 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded, InputKind
 
-_MOST_ROWS = 5000
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 5000, 1000, 2_000_000
 _MOST_VIEWS_TO_INVERT = 1500
 _RIDGE = 1e-4
 """It makes exactly dependent columns invertible."""
@@ -35,7 +35,9 @@ class Dependence:
 def dependence_of(inputs: Encoded, *, with_gaps: bool = True) -> Dependence:
     """`with_gaps`, two columns are also alike if they are missing in the same rows."""
     n_columns = int(inputs.owner.max()) + 1
-    inputs = inputs.take(_some_rows(len(inputs)))
+    inputs = inputs.take(
+        _some_rows(len(inputs))[: max(_MOST_CELLS // len(inputs.owner), _FEWEST_ROWS)]
+    )
     inputs = inputs.only(with_gaps | (inputs.role != InputKind.NOT_MEASURED))
     values, owner, n_rows = inputs.completed.astype(float), inputs.owner, len(inputs)
 

@@ -7,6 +7,7 @@ from scipy import special
 
 from leftout.arrays import Floats, Integers
 from leftout.data.outcomes.classes import between_cut_points
+from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import TargetKind
 from leftout.data.sample import class_codes
 from leftout.errors import InputError, require_choice
@@ -116,10 +117,10 @@ class RSquared(_Loss):
         return errors / self.scale(population)
 
     def unevenness(self, population: Population, predictions: Floats) -> float:
-        if not population.has_classes:
-            return 1.0
-        # An effect moves a probability most where the class is most uncertain.
-        variance = np.clip(predictions * (1 - predictions), 1e-9, None).sum(axis=1)
+        # An effect moves a probability most where the class is most uncertain, and a rate most
+        # where it is high.
+        link = Link.LOGIT if population.has_classes else population.link
+        variance = np.clip(link.slope(predictions), 1e-9, None).sum(axis=1)
         return float(population.design.mean(variance**2) / population.design.mean(variance) ** 2)
 
     def least_cost(self, population: Population) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design.sampling_design import SamplingDesign
+from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import TargetKind
 from leftout.estimand.pooled_residuals import (
     CensoringEffects,
@@ -31,6 +32,8 @@ class Population:
     """The horizons, where the targets are restricted means."""
     censoring: CensoringEffects | None = None
     """Where the targets are pseudo-outcomes at several horizons."""
+    link: Link = Link.IDENTITY
+    """The scale on which an effect is expected to be even."""
 
     def take(self, rows: Integers) -> "Population":
         return replace(

@@ -307,7 +307,6 @@ def _score_tests(held_out: HeldOut, bounds: BiasBounds) -> ScoreTests | None:
         learned_z=z,
         learned_unit=unit(np.array([one.explained for one in learned]), z**2),
         linear_share=settings.linear_share,
-        raising_level=settings.raising_level,
         linear_score=tuple(one.score for one in linear),
     )
 

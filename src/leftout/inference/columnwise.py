@@ -243,7 +243,6 @@ class Columnwise:
             learned_z=tests.curved_z,
             learned_unit=worth * tests.curved_explained / np.maximum(tests.curved_statistic, 1e-9),
             linear_share=settings.linear_share,
-            raising_level=settings.raising_level,
             linear_score=tuple(linear.score),
         )
 

@@ -87,7 +87,7 @@ def predictiveness_of(estimates: Estimates, level: float, *, is_error: bool) -> 
 
 
 def raised_rows(estimates: Estimates) -> Integers:
-    """The rows whose estimate is the score tests' lower bound, which exceeded the fit's own."""
+    """The rows whose estimate is the score tests' floor, which exceeded the fit's own."""
     return np.flatnonzero(point_estimates(estimates) > np.maximum(estimates.estimate, 0))
 
 

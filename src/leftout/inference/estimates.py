@@ -25,12 +25,10 @@ class ScoreTests(ByRow):
     learned_unit: Floats
     linear_share: float
     """Of the error rate."""
-    raising_level: float
-    """An estimate is never below the bound that these tests give at this error rate."""
     linear_score: tuple[Floats, ...] = ()
     """Standardised, with the statistic as its squared length. Imputed tables pool these."""
 
-    _shared = ("linear_share", "raising_level")
+    _shared = ("linear_share",)
 
     @property
     def bound_the_importance(self) -> bool:

@@ -28,10 +28,27 @@ class Tests:
         ceiling = self._ceiling(_CLEARLY)
         estimate = np.minimum(estimates.estimate, ceiling)
         self._capped_by = estimates.estimate - estimate
-        if self._scores is not None and self.has_score_bounds:
-            bound = largest_rejected(self._score_p, self._scores.raising_level, ceiling)
-            estimate = np.where(bound > 0, np.maximum(estimate, bound), estimate)
-        self.estimate: Floats = estimate
+        self.estimate: Floats = (
+            self._raised(estimate, ceiling) if self.has_score_bounds else estimate
+        )
+        self._error_of_raising = self._error_of(
+            np.maximum(self.estimate, 0) - np.maximum(estimate, 0)
+        )
+
+    def _raised(self, estimate: Floats, ceiling: Floats) -> Floats:
+        """A learner shrinks weak effects, sometimes to nothing. What a test's direction explains,
+        less the mean and one standard deviation of what chance would, is a floor."""
+        scores: ScoreTests = self._scores  # type: ignore[assignment]
+        rank, squared_z = scores.linear_rank, np.square(np.maximum(scores.learned_z, 0))
+        floor = np.maximum(
+            scores.linear_unit * (scores.linear_statistic - rank - np.sqrt(2 * rank)),
+            scores.learned_unit * (squared_z - 1 - np.sqrt(2)),
+        )
+        return np.where(floor > 0, np.maximum(estimate, np.minimum(floor, ceiling)), estimate)
+
+    def _error_of(self, raised_by: Floats) -> Floats:
+        """The stored errors are those of the smaller effect that the learner found."""
+        return np.sqrt(self._evidence.resolution * raised_by)
 
     def p_value(self, threshold: float) -> Floats:
         if not threshold and self._scores is not None:
@@ -70,7 +87,9 @@ class Tests:
 
     def high(self, quantile: Floats) -> Floats:
         estimate = np.maximum(self.estimate, 0)
-        high = self._wilson(estimate, self._evidence.error_above, quantile)
+        high = self._wilson(
+            estimate, np.hypot(self._evidence.error_above, self._error_of_raising), quantile
+        )
         return np.maximum(np.minimum(high, self._ceiling(quantile)), estimate)
 
     def _ceiling(self, quantile: Floats | float) -> Floats:
@@ -86,7 +105,7 @@ class Tests:
 
     def _wald_p(self, value: Floats | float) -> Floats:
         estimate = np.maximum(self.estimate, 0)
-        error = np.hypot(self._evidence.error_below, self._capped_by)
+        error = np.hypot(self._evidence.error_below, self._capped_by + self._error_of_raising)
         if not self.has_score_bounds:
             # Nothing else then keeps the error from vanishing at zero.
             error = np.hypot(error, self._evidence.resolution)

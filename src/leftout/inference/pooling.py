@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from leftout.arrays import Floats
-from leftout.inference.estimates import Estimates, Evidence, ScoreTests
+from leftout.inference.estimates import Estimates, Evidence, Rules, ScoreTests
 from leftout.inference.intervals import one_sided_p
 
 _SMALLEST_P = 1e-300
@@ -88,6 +88,7 @@ def pooled_estimates(each: Sequence[Estimates]) -> Estimates:
         evidence=_pooled_evidence(evidence, estimates, increase),
         score_tests=tests,
         missing_information=pooled.missing_information,
+        rules=Rules(),
     )
 
 
@@ -147,15 +148,26 @@ def _pooled_tests(
 
 
 def _from_scores(scores: Floats, rank: float) -> _LinearTest:
-    """The test known as D1, for scores whose covariance within a table is the identity."""
+    """The test known as D1, for scores whose covariance within a table is the identity.
+
+    D1 takes all directions to miss the same share of information. Where they do not, the statistic
+    has fewer degrees of freedom than its rank, which Satterthwaite's approximation gives.
+    """
+    n_tables = len(scores)
     increase = max(float(_between(scores).sum()) / rank, _ROUNDING)
     noncentrality = float(np.square(scores.mean(axis=0)).sum())
-    between = rank * (len(scores) - 1)
+    covariance = (1 + 1 / n_tables) * np.atleast_2d(np.cov(scores.T))
+    # Less what the few tables add to it by chance.
+    squares = np.square(covariance).sum() - np.trace(covariance) ** 2 / max(n_tables - 1, 2)
+    squares *= (n_tables - 1) ** 2 / ((n_tables + 1) * max(n_tables - 2, 1))
+    spread = max(squares / rank - increase**2, 0) / (1 + increase) ** 2
+    effective = rank / (1 + spread)
+    between = effective * (n_tables - 1)
     if between > 4:
         freedom = 4 + (between - 4) * (1 + (1 - 2 / between) / increase) ** 2
     else:
-        freedom = between * (1 + 1 / rank) * (1 + 1 / increase) ** 2 / 2
-    statistic = _as_chi_squared(noncentrality / (1 + increase), rank, freedom)
+        freedom = between * (1 + 1 / effective) * (1 + 1 / increase) ** 2 / 2
+    statistic = _as_chi_squared(noncentrality / (1 + increase), rank, freedom, effective)
     return _LinearTest(statistic, rank, noncentrality, increase)
 
 
@@ -170,9 +182,11 @@ def _from_statistics(statistics: Floats, rank: float) -> _LinearTest:
     return _LinearTest(statistic, rank, noncentrality, increase)
 
 
-def _as_chi_squared(statistic: float, rank: float, freedom: float) -> float:
+def _as_chi_squared(
+    statistic: float, rank: float, freedom: float, effective: float | None = None
+) -> float:
     """The chi-squared with the p-value that `statistic / rank` has in the F distribution."""
-    p_value = special.fdtrc(rank, min(freedom, 1 / _ROUNDING), statistic / rank)
+    p_value = special.fdtrc(effective or rank, min(freedom, 1 / _ROUNDING), statistic / rank)
     if p_value > _SMALLEST_P:
         return float(special.chdtri(rank, p_value))
     # Too far out for a p-value, the logarithms of the two tails are matched.

@@ -1,7 +1,5 @@
 """The usual models, beside which a fit is judged."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from leftout.arrays import Floats, Integers
@@ -13,21 +11,27 @@ from leftout.learners.splits import Split
 from leftout.learners.stack import fit_stack
 from leftout.learners.training import Training
 from leftout.learners.trees import validate_trees
-from leftout.learners.validation import ValidationSplit
 from leftout.regression.stepwise import Regression
 
 
 def linear_baseline(
     model: Fitted, table: Training, split: Split, rows: Integers, _: None
 ) -> Floats:
-    """A `Task`: the linear model's predictions, on the same fold."""
-    training = split.taken_from(table, split.for_regression(table))
-    return _linear(training, table.inputs.take(rows), split.seed)[None]
+    """A `Task`: the linear model's predictions on the same fold. On a wide table it is a ridge."""
+    places, asked = split.for_regression(table), table.inputs.take(rows)
+    if asked.plain.sum() < table.settings.baselines.most_unpenalised * len(places):
+        return _linear(split.taken_from(table, places), asked)[None]
+    ridge = model.base_learner("ridge") or fit_stack(
+        [validate_ridge], split.taken_from(table), split.seed
+    )
+    return ridge.in_full(asked)[None]
 
 
 def tree_baseline(model: Fitted, table: Training, split: Split, rows: Integers, _: None) -> Floats:
     """A `Task`: the predictions of boosted trees, which a stack has grown already."""
-    trees = model.trees_alone() or fit_stack([validate_trees], split.taken_from(table), split.seed)
+    trees = model.base_learner("trees") or fit_stack(
+        [validate_trees], split.taken_from(table), split.seed
+    )
     return trees.in_full(table.inputs.take(rows))[None]
 
 
@@ -37,16 +41,11 @@ def cox_baseline(model: Fitted, table: Training, split: Split, rows: Integers, _
     return cox_predictions(training, table.inputs.take(rows))[None]
 
 
-def _linear(training: Training, rows: Encoded, seed: int) -> Floats:
-    """Least squares, or the generalised linear model. On a wide table it is a ridge."""
+def _linear(training: Training, rows: Encoded) -> Floats:
+    """Least squares, or the generalised linear model."""
     training, centre, scale = training.standardised()
-    training, rows = (
-        replace(training, inputs=training.inputs.only(rows.plain)),
-        rows.only(rows.plain),
+    features, values = (one.only(one.plain).completed for one in (training.inputs, rows))
+    coefficients = np.transpose(
+        [Regression(one, features).coefficients for one in training.responses()]
     )
-    if len(rows.owner) >= training.settings.baselines.most_unpenalised * len(training):
-        split = ValidationSplit(training, seed)
-        return centre + scale * validate_ridge(split).finished(split).in_full(rows)
-    each = [Regression(one, training.inputs.completed).coefficients for one in training.responses()]
-    intercept, slopes = np.split(np.transpose(each), [1])
-    return centre + scale * training.link.means(intercept + rows.completed @ slopes)
+    return centre + scale * training.link.means(coefficients[0] + values @ coefficients[1:])

@@ -25,7 +25,7 @@ def cox_predictions(training: Training, rows: Encoded) -> Floats:
     features, values = (one.only(one.plain).completed for one in (training.inputs, rows))
     is_wide = features.shape[1] >= settings.most_unpenalised * len(features)
     centre = (weights @ features).astype(np.float32)
-    features, values = principal_components(features - centre, values - centre)
+    features, values = _principal_components(features - centre, values - centre)
     ends = _step_ends(follow_up, settings.time_steps)
     step = np.searchsorted(ends, follow_up.time)
 
@@ -43,7 +43,7 @@ def cox_predictions(training: Training, rows: Encoded) -> Floats:
     return np.vstack(parts)
 
 
-def principal_components(features: Floats, values: Floats) -> tuple[Floats, Floats]:
+def _principal_components(features: Floats, values: Floats) -> tuple[Floats, Floats]:
     """Both, along the axes on which the features vary. A ridge is the same there."""
     features, values = features.astype(float), values.astype(float)
     is_wide = features.shape[1] > len(features)

@@ -23,8 +23,8 @@ class Fitted(ABC):
         """The same as `predict`, or a rougher start for it where that is quicker."""
         return self.predict(rows, masks)
 
-    def trees_alone(self) -> "Fitted | None":
-        """Any boosted trees that were grown on the way."""
+    def base_learner(self, name: str) -> "Fitted | None":
+        """A model of this kind by itself, if one was fitted on the way."""
         return None
 
     def chosen(self) -> list[dict[str, Any]]:

@@ -142,6 +142,9 @@ class _RidgeFit(ValidationFit):
     calibration: _Calibration
     name = "ridge"
 
+    def as_baseline(self, split: ValidationSplit) -> Fitted:
+        return self.finished(split)
+
     def finished(self, split: ValidationSplit) -> Fitted:
         ridge, targets, settings = split.ridge, split.known.targets.T, split.known.settings.linear
         penalties = np.r_[self.penalty, ridge.largest_eigenvalue * np.array(settings.of_refits)]

@@ -30,8 +30,8 @@ class Stack(Fitted):
     centre: float
     scale: float
     known: KnownRows
-    trees: Fitted | None
-    """Kept as a baseline, even where they have no weight."""
+    baselines: dict[str, Fitted]
+    """The usual models, which are kept for comparison even where they have no weight."""
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         if not masks.any():
@@ -49,10 +49,10 @@ class Stack(Fitted):
     def unprojected(self, rows: Encoded, masks: Booleans) -> Floats:
         return self.centre + self.scale * _average(self.base_learners, self.weights, rows, masks)
 
-    def trees_alone(self) -> Fitted | None:
-        if self.trees is None:
+    def base_learner(self, name: str) -> Fitted | None:
+        if (model := (self.baselines | self.base_learners).get(name)) is None:
             return None
-        return replace(self, base_learners={"trees": self.trees}, weights=np.ones(1))
+        return replace(self, base_learners={name: model}, weights=np.ones(1))
 
     def chosen(self) -> list[dict[str, Any]]:
         weights = {
@@ -82,7 +82,8 @@ def fit_stack(
             fits[at] = fit.improved(split, [one.predictions for one in fits if one is not fit])
         design = training.design.take(split.validation)
         errors = np.array([one.predictions for one in fits]) - training.targets[split.validation]
-        weights = ensemble_weights(errors, design, settings)
+        prior = np.array([dict(settings.prior_weights)[one.name] for one in fits])
+        weights = ensemble_weights(errors, design, settings, prior)
         if training.table_rows >= settings.long_table and with_trees:
             weights = _without_needless(weights, errors, design, settings)
         kept = np.flatnonzero((weights > 0) | (not with_trees))
@@ -92,8 +93,8 @@ def fit_stack(
     full = _average(models, weights[kept], split.known.inputs, nothing)[0]
     noise = float(design.mean(_squared_errors(weights, errors))) / len(training) + 1e-12
     known = KnownRows(split.known, full, noise, split.ridge.compact(), with_trees)
-    trees = models.get("trees", next(filter(None, (one.as_baseline() for one in fits)), None))
-    return Stack(models, weights[kept], centre, scale, known, trees)
+    baselines = {one.name: own for one in fits if (own := one.as_baseline(split)) is not None}
+    return Stack(models, weights[kept], centre, scale, known, baselines)
 
 
 def _average(models: dict[str, Fitted], weights: Floats, rows: Encoded, masks: Booleans) -> Floats:
@@ -101,14 +102,18 @@ def _average(models: dict[str, Fitted], weights: Floats, rows: Encoded, masks: B
     return np.sum([weight * one.predict(rows, masks) for one, weight in weighted if weight], axis=0)
 
 
-def ensemble_weights(errors: Floats, design: SamplingDesign, settings: StackSettings) -> Floats:
-    """Weights that minimise the error, pulled towards equal ones where the rows cannot tell.
+def ensemble_weights(
+    errors: Floats, design: SamplingDesign, settings: StackSettings, prior: Floats | None = None
+) -> Floats:
+    """Weights that minimise the error, pulled towards a `prior` where the rows cannot tell.
 
-    `errors` is models by rows by outputs.
+    `errors` is models by rows by outputs. Without a prior, all models are alike.
     """
     loss = np.einsum("ano,bno,n->ab", errors, errors, design.weights)
     noise = np.diag(loss).min() / design.effective_rows
-    loss += (settings.pull_to_equal_weights * noise + 1e-14) * np.eye(len(loss))
+    loss += np.diag(
+        (settings.pull_to_prior * noise + 1e-14) / (np.ones(len(loss)) if prior is None else prior)
+    )
     loss += 1e-9 * np.diag(np.diag(loss))
     # A model leaves while the best weights of those that are in would give it too little.
     used = np.ones(len(loss), dtype=bool)

@@ -9,6 +9,7 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.follow_up import FollowUp
+from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.sample import Sample, Subgroups
 from leftout.estimand.population import Population
@@ -70,7 +71,8 @@ def new_population(new: Sample, inputs: Encoded, plan: Plan, offset: float) -> P
 def _population_of(outcome: Outcome, targets: Floats, design: SamplingDesign) -> Population:
     follow_up = outcome.follow_up
     restricted_to = follow_up.horizons if follow_up and follow_up.target != "risk" else ()
-    return Population(targets, design, kind=outcome.target_kind, restricted_to=restricted_to)
+    link = Link.LOGIT if outcome.type == "risk" else outcome.link
+    return Population(targets, design, None, outcome.target_kind, restricted_to, link=link)
 
 
 def _censored(outcome: Outcome) -> FollowUp | None:

@@ -54,6 +54,10 @@ class Grower:
             "force_col_wise": True,
             "verbose": -1,
         }
+        n_inputs = int(training.inputs.plain.sum())
+        self._settings["feature_fraction"] = min(self._limits.inputs_of_a_tree / n_inputs, 1)
+        if len(training) < self._limits.rows_for_best_splits * n_inputs:
+            self._settings |= {"extra_trees": True, "min_data_in_leaf": self._limits.random_leaf_rows}
         self._settings["learning_rate"] *= self._limits.rate_factor(len(training))
         self._link, self._validation = training.link, validation
         values, self._weights = tree_values(training.inputs), training.design.relative_weights
@@ -144,7 +148,7 @@ class _TreesFit(ValidationFit):
     model: OnInputs
     name = "trees"
 
-    def as_baseline(self) -> Fitted:
+    def as_baseline(self, split: ValidationSplit) -> Fitted:
         return self.model
 
     def finished(self, split: ValidationSplit) -> Fitted:

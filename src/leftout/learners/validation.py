@@ -33,7 +33,9 @@ class ValidationSplit:
         """The rows that judge a validation fit, and that it must not see."""
         training, settings = self.training, self.training.settings.stack
         parts = max(settings.validation_parts, len(training) // settings.most_validation_rows)
-        count = min(parts, training.design.n_clusters or parts)
+        # With two crossed factors, the first fold has a part of each.
+        ways = training.design.ways
+        count = min(parts * len(ways), *(way.n_clusters or len(training) for way in ways))
         return training.folds(count, self.rng("validation")) == 0
 
     def predicted_by(self, model: Fitted) -> Floats:
@@ -85,7 +87,7 @@ class ValidationFit(ABC):
         """With more work, if the other base learners' predictions leave something to find."""
         return self
 
-    def as_baseline(self) -> Fitted | None:
+    def as_baseline(self, split: ValidationSplit) -> Fitted | None:
         """The model behind the predictions, where that is worth keeping for comparison."""
         return None
 

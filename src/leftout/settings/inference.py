@@ -9,8 +9,6 @@ class InferenceSettings:
     """Of the test's error rate. Most effects in real tables have a linear part."""
     fold_dependence: float = 2.0
     """Rows predict each other across folds, which can double the learned test's variance."""
-    raising_level: float = 0.2
-    """An estimate is never below the bound that the score tests give at this error rate."""
     score_bounds: bool = True
     """Whether what a score test explains may serve as the lower end of the interval."""
 

@@ -108,7 +108,7 @@ class ProxySettings:
     """Of the network that confirms a finding whose column has a curved proxy."""
 
     confirms: bool = True
-    shared_error: float = 0.3
+    shared_error: float = 0.5
     """Two regressions may share an error of this part of the curves that each has found."""
     inputs: int = 16
     hidden_layers: tuple[int, ...] = (32, 32)

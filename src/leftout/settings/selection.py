@@ -20,6 +20,9 @@ class SelectionSettings:
     saturated: float = 0.5
     """With this many features for each row, the surrogate no longer tells sets apart."""
 
+    found_terms: int = 24
+    product_rounds: int = 2
+    """Of the search for thresholds and products. A target without noise would never end it."""
     price_of_a_miss: float = 6.0
     """Without it, one search of pure noise in five would find something, and raise the limits."""
     notable_miss: float = 0.02

@@ -26,6 +26,13 @@ class TreeSettings:
     projection: Growth = Growth(12, 0.17, 0.7, 0.6, 6)
     """Larger and faster, since the full prediction is free of noise."""
     leaf_rows: int = 10
+    cells: int = 200_000
+    inputs_of_a_tree: int = 60
+    """Of more, each tree draws so many."""
+    rows_for_best_splits: float = 4.0
+    """For each input. With fewer, the best of so many splits is mostly chance, and random ones with
+    small leaves do better (Geurts, Ernst and Wehenkel, 2006)."""
+    random_leaf_rows: int = 3
     most_trees: int = 600
     more_trees: float = 1.2
     """With the validation rows back in, this many times the trees do best."""
@@ -38,8 +45,8 @@ class TreeSettings:
     """Many rows average out the noise as small steps do, so from here the rate rises."""
 
     def room(self, n_rows: int) -> int:
-        """The inputs that trees can learn from. With more they are slower, and no better."""
-        return int(np.clip(n_rows // 8, 60, 250))
+        """The inputs that trees get. Few rows choose them badly, and more then cost little."""
+        return int(np.clip(self.cells // n_rows, 150, 500))
 
     def rate_factor(self, n_rows: int) -> float:
         return float(np.clip(np.sqrt(n_rows / self.rows_for_faster_growth), 1, 3))
@@ -124,8 +131,16 @@ class StackSettings:
     """More would settle nothing that matters, and every base learner must predict them."""
     rows_for_a_first_fit: int = 30_000
     """Enough to show whether trees or a network have anything to add."""
-    pull_to_equal_weights: float = 15.0
+    pull_to_prior: float = 15.0
     """The prior precision of an ensemble weight. An average beats a lucky winner."""
+    prior_weights: tuple[tuple[str, float], ...] = (
+        ("additive", 2.0),
+        ("ridge", 0.5),
+        ("elastic_net", 0.5),
+        ("trees", 1.0),
+        ("network", 1.0),
+    )
+    """The linear learners would otherwise dilute every curve that the others have found."""
     smallest_weight: float = 0.12
     """A base learner with less is not worth its predictions under every mask."""
     clearly: float = 3.0

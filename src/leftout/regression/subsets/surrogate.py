@@ -5,6 +5,7 @@ columns it shows, and its loss is the generalised cross-validation error of thei
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import linalg
@@ -44,7 +45,12 @@ class Surrogate:
         targets = leading_components(targets, design, tuning.most_outputs).T
         targets /= np.sqrt(design.mean(np.square(targets)).sum() + 1e-300)
         screening = screen(inputs, targets, design, settings.regression)
-        search = Search(Basis(inputs, screening.terms, settings.regression))
+        shorter = replace(
+            settings.regression,
+            most_terms=tuning.found_terms,
+            rounds_of_products=tuning.product_rounds,
+        )
+        search = Search(Basis(inputs, screening.terms, shorter))
         found = Terms.join([search(Response(one, Link.IDENTITY, design))[0] for one in targets.T])
         ranked = _ranked(owner[found.input], screening.relevance, owner, candidates.column_costs)
         first = [*ranked[: tuning.refined_terms], *owner[found.input].ravel()]

@@ -14,6 +14,8 @@ from cattrs.cols import (
 )
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.inference.estimates import Rules
+from leftout.results.io.earlier.rules import rules_of
 from leftout.results.io.schema import KEYS
 
 _ARRAY_TYPES = {"f": "float64", "i": "int64", "u": "int64", "b": "bool"}
@@ -30,6 +32,7 @@ def _converter() -> Converter:
     converter.register_structure_hook_factory(is_namedtuple, namedtuple_dict_structure_factory)
     converter.register_structure_hook_func(_is_array, lambda stored, _: _array_from(stored))
     converter.register_structure_hook_func(_is_label, lambda stored, _: stored)
+    converter.register_structure_hook(Rules, lambda stored, _: rules_of(stored))
     return converter
 
 

@@ -6,7 +6,7 @@ reader needs, takes a new version and a migration in `earlier/`. A new key with 
 
 from typing import NamedTuple
 
-VERSION = 3
+VERSION = 4
 
 
 class Kind(NamedTuple):
@@ -43,8 +43,7 @@ KEYS = {
         "without without_error"
     ),
     "ScoreTests": (
-        "linear_statistic linear_rank linear_unit learned_z learned_unit "
-        "linear_share raising_level linear_score"
+        "linear_statistic linear_rank linear_unit learned_z learned_unit linear_share linear_score"
     ),
     "Diagnostics": "predictiveness rows_used rows_dropped columns settings warnings",
     "ColumnReading": "name role missing note change",

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -11,7 +10,6 @@ from typing import Any, get_type_hints
 from leftout.errors import InputError
 from leftout.results.io.conversion import from_json, to_json
 from leftout.results.io.earlier.layouts import upgraded
-from leftout.results.io.earlier.rules import rules_of
 from leftout.results.io.files import PathLike, write_atomically
 from leftout.results.io.schema import KINDS, VERSION
 
@@ -50,10 +48,10 @@ def read_answer(path: PathLike) -> Any:
 
 def _answer_in(document: dict[str, Any]) -> Any:
     version = document.get("version")
-    if version not in (1, 2, VERSION):
+    if version not in range(1, VERSION + 1):
         raise ValueError("it has no valid format version")
     stored = {key: value for key, value in document.items() if key not in _ENVELOPE}
-    content = stored if version == VERSION else upgraded(stored)
+    content = stored if version == VERSION else upgraded(stored, version)
     if document["sha256"] != _checksum(stored):
         raise ValueError("its content does not match its checksum")
     if (kind := KINDS.get(content["kind"])) is None:
@@ -61,9 +59,6 @@ def _answer_in(document: dict[str, Any]) -> Any:
     answer_class = getattr(import_module(f"leftout.results.{kind.module}"), kind.name)
     types, keys = get_type_hints(answer_class.__init__), kind.keys.split()
     arguments = {key: from_json(content[key], types[key]) for key in keys if key in content}
-    if version < VERSION and "estimates" in arguments:
-        rules = rules_of(version, stored["estimates"])
-        arguments["estimates"] = replace(arguments["estimates"], rules=rules)
     answer = answer_class(**arguments)
     if version < VERSION:
         answer._earlier_document = document

@@ -1,4 +1,4 @@
-"""The content of files in format versions 1 and 2, laid out as version 3 has it."""
+"""The content of files in earlier format versions, laid out as today's version has it."""
 
 from typing import Any
 
@@ -10,13 +10,34 @@ _SCORE_TESTS = {
     "learned_z": "learned_score",
     "learned_unit": "learned_unit",
 }
+_HOLDERS = (
+    *("estimates", "annotations", "with_sets", "diagnostics"),
+    *("internal", "internal_annotations", "internal_diagnostics"),
+)
 _SLOPE = ("term", "contrast", "estimate", "std_error")
 _CURVE = ("term", "outcome_class", "values", "effects", "is_date")
 _BASELINE = ("model", "predictiveness", "std_error", "difference", "difference_error")
 _BIN = ("predicted", "observed", "std_error")
 
 
-def upgraded(content: dict[str, Any]) -> dict[str, Any]:
+def upgraded(content: dict[str, Any], version: int) -> dict[str, Any]:
+    """The content as today's version has it, with a note of the rules that its numbers follow."""
+    return _with_rules(content if version == 3 else _as_third(content), version)
+
+
+def _with_rules(stored: Any, version: int) -> Any:
+    if not isinstance(stored, dict):
+        return stored
+    parts = {key: _with_rules(stored[key], version) for key in _HOLDERS if key in stored}
+    if "plain_error" in stored:
+        parts["rules"] = {"version": version, "score": (stored.get("score") or {}).get("values")}
+    if "settings" in stored:
+        settings = stored["settings"]
+        parts["settings"] = settings | {"screened": settings.get("learner") == "screened"}
+    return stored | parts
+
+
+def _as_third(content: dict[str, Any]) -> dict[str, Any]:
     settings = content["diagnostics"]["settings"]
     diagnostics = content["diagnostics"] | {
         "settings": settings | {"description": _outcome(settings)}
@@ -60,7 +81,7 @@ def _estimates(stored: dict[str, Any]) -> dict[str, Any]:
         changed["evidence"] = {name: vector(name, values) for name, values in evidence.items()}
     if directions := stored.get("directions"):
         tests = {name: vector(then, directions[then]) for name, then in _SCORE_TESTS.items()}
-        changed["score_tests"] = tests | {"linear_share": 0.7, "raising_level": 0.2}
+        changed["score_tests"] = tests | {"linear_share": 0.7}
         changed["quadratic"] = all(directions["quadratic"])
     return stored | changed
 

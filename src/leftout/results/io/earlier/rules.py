@@ -8,14 +8,18 @@ import numpy as np
 from leftout.arrays import Floats
 from leftout.inference import intervals
 from leftout.inference.estimates import Estimates, Rules
-from leftout.inference.inversion import Tests
+from leftout.inference.inversion import Tests, largest_rejected
+
+_RAISING_LEVEL = 0.2
 
 
-def rules_of(version: int, stored: dict[str, Any]) -> Rules:
-    """From the estimates as the file has them."""
-    if version == 2:
+def rules_of(stored: dict[str, Any]) -> Rules:
+    """From what the migration has noted beside some estimates."""
+    if stored["version"] == 3:
+        return Rules(tests=ThirdFormatTests)
+    if stored["version"] == 2:
         return Rules("leftout 0.2", SecondFormatTests, floors_resolution=False)
-    score = None if stored.get("score") is None else np.array(stored["score"], dtype=float)
+    score = None if stored["score"] is None else np.array(stored["score"], dtype=float)
     return Rules("leftout 0.1", partial(FirstFormatTests, score), rank_steps=1)
 
 
@@ -38,7 +42,18 @@ class FirstFormatTests:
         return intervals.bounds(self.estimate, np.maximum(self.estimate, 0), quantile * self._error)
 
 
-class SecondFormatTests(Tests):
+class ThirdFormatTests(Tests):
+    """Format version 3 raises an estimate only to a lower confidence bound."""
+
+    def _raised(self, estimate: Floats, ceiling: Floats) -> Floats:
+        bound = largest_rejected(self._score_p, _RAISING_LEVEL, ceiling)
+        return np.where(bound > 0, np.maximum(estimate, bound), estimate)
+
+    def _error_of(self, raised_by: Floats) -> Floats:
+        return np.zeros_like(raised_by)
+
+
+class SecondFormatTests(ThirdFormatTests):
     """Format version 2 joins the score tests by Bonferroni's bound, and stops at the estimate."""
 
     def p_value(self, threshold: float) -> Floats:
