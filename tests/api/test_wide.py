@@ -1,4 +1,4 @@
-"""Wide tables, made small by lowering the width from which a table counts as wide."""
+"""Tables with more columns than are left out one by one."""
 
 from dataclasses import replace
 
@@ -7,30 +7,14 @@ import pandas as pd
 import pytest
 
 import leftout
-from leftout.api.analysis import untrained
-from leftout.api.fit import Fit
-from leftout.learners.protocol import no_progress
-from leftout.learners.spectral import fit_spectral_ridge
-from leftout.settings import Settings
-from leftout.settings.wide import WideSettings
 
 pytestmark = pytest.mark.filterwarnings("ignore::leftout.ReliabilityWarning")
 
 N, WIDTH = 240, 130
-WIDE = WideSettings(
-    wide_columns=1,
-    always_wide_columns=1,
-    most_left_out=20,
-    columns_measured=5,
-    shortlisted=100,
-    inner_folds=2,
-    tree_counts=(8,),
-)
 
 
 def wide_fit(X, y, **arguments):
-    settings = replace(Settings(), wide=WIDE)
-    return Fit(*untrained(X, y, settings=settings, folds=3, repeats=1, n_jobs=1, **arguments))
+    return leftout.fit(X, y, folds=3, repeats=1, n_jobs=1, **arguments)
 
 
 def table(seed=0, width=WIDTH):
@@ -61,12 +45,12 @@ def test_conditional_importance_credits_no_proxy_and_clears_no_dropped_column(fi
     assert list(rows.index) == [f"x{at}" for at in range(WIDTH)]
     assert set(rows.index[rows.p_value < 0.005]) == {"x0", "x1"}
     assert rows.estimate[["x2", "x3"]].max() < 0.04
-    n_dropped = result.diagnostics.settings["unmeasured_terms"]
-    assert (rows.p_value == 1).sum() >= n_dropped > 100
-    # A correlation this strong would have been found in 160 training rows of 130 columns.
+    useless = rows.drop(["x0", "x1", "x2", "x3"])
+    assert (useless.p_value == 1).mean() < 0.05
+    assert 0.35 < useless.p_value.mean() < 0.65
+    # The upper limit of a line that has a z of zero.
     unexplained = 1 - result.diagnostics.predictiveness
-    assert rows.conf_high[rows.p_value == 1].min() > unexplained * 2 * np.log(WIDTH) / 160
-    assert any('kind="marginal"' in warning for warning in result.diagnostics.warnings)
+    assert useless.conf_high.min() > unexplained * 1.96**2 / N
     result.save(tmp_path / "saved.leftout")
     pd.testing.assert_frame_equal(leftout.load(tmp_path / "saved.leftout").table(), result.table())
 
@@ -85,8 +69,8 @@ def test_marginal_importance_is_adjusted_for_the_columns_in_no_group(fit):
     rows = fit.importance(groups, kind="marginal").table().set_index("term")
     assert set(rows.index[rows.p_adjusted < 0.05]) == {"x0", "x1"}
     assert rows.conf_low["x0"] < 0.25 < rows.conf_high["x0"]
-    with pytest.raises(leftout.InputError, match="cannot be adjusted for the 90 columns"):
-        fit.importance(groups[:40], kind="marginal")
+    few = fit.importance(groups[:45], kind="marginal").table().set_index("term")
+    assert set(few.index[few.p_adjusted < 0.05]) == {"x0", "x1"}
 
 
 def test_a_set_of_many_weak_columns_is_not_declared_useless():
@@ -112,13 +96,13 @@ def test_no_prediction_depends_on_a_hidden_cell(fit):
     cross_fit, masks = fit._fit, np.isin(np.arange(WIDTH), [0, 3, 7])[None]
     model, rows = cross_fit._models[0], cross_fit.table.inputs
     altered = replace(rows, values=np.where(masks[0, rows.owner], np.float32(1e6), rows.values))
-    assert np.array_equal(*(model.predict(one, masks, no_progress) for one in (rows, altered)))
+    assert np.array_equal(*(model.predict(one, masks) for one in (rows, altered)))
 
 
 @pytest.mark.parametrize("kind", ["classes", "count", "survival"])
 def test_every_outcome_gets_marginal_importances_of_factors_and_gaps(kind):
     rng = np.random.default_rng(6)
-    X = table(6, width=12)[0].assign(site=rng.choice(list("abc"), N))
+    X = table(6, width=44)[0].assign(site=rng.choice(list("abc"), N))
     X.loc[rng.random(N) < 0.2, ["x0", "x5"]] = np.nan
     risk = 1.2 * X.x0.fillna(0) + 2.0 * (X.site == "b")
     arguments, question = {"clusters": np.arange(N) // 2}, {}
@@ -136,7 +120,7 @@ def test_every_outcome_gets_marginal_importances_of_factors_and_gaps(kind):
         y = leftout.Survival("time", "dead", horizon=[0.3, 1])
     rows = wide_fit(X, y, **arguments).importance(kind="marginal", **question).table()
     assert np.isfinite(rows[["estimate", "conf_high", "p_value"]]).all(axis=None)
-    overall = rows.head(13).set_index("term")
+    overall = rows.head(45).set_index("term")
     assert set(overall.index[overall.p_adjusted < 0.01]) == {"x0", "site"}
     assert set(overall.estimate.nlargest(2).index) == {"x0", "site"}
 
@@ -146,8 +130,24 @@ def test_the_ridge_finds_a_signal_in_a_direction_of_tiny_variance():
     signal, common = rng.normal(size=(2, N))
     spectra = common[:, None] + 1e-3 * np.outer(signal, np.linspace(-1, 1, 30))
     spectra += 1e-5 * rng.normal(size=spectra.shape)
-    training = untrained(spectra, signal + 0.1 * rng.normal(size=N))[0].table
-    model = fit_spectral_ridge(training.take(np.arange(200)))
-    masks = np.array([np.zeros(30, bool), np.arange(30) < 5])
-    means = model.predict(training.inputs.take(np.arange(200, N)), masks, no_progress)
-    assert np.abs(means[..., 0] - signal[200:]).max() < 0.15
+    fit = wide_fit(spectra[:200], (signal + 0.1 * rng.normal(size=N))[:200])
+    for without in ([], [f"x{at}" for at in range(5)]):
+        predicted = fit.predict(spectra[200:], without).iloc[:, 0]
+        assert np.abs(predicted - signal[200:]).max() < 0.15
+
+
+def test_the_slopes_of_all_columns_hold_their_level(fit):
+    rows = fit.effects().table().set_index("term")
+    assert rows.conf_low["x0"] < 1 < rows.conf_high["x0"]
+    useless = rows.drop(["x0", "x1", "x2", "x3"])
+    assert ((useless.conf_low > 0) | (useless.conf_high < 0)).mean() < 0.1
+
+
+def test_missingness_tells_gaps_from_values_among_many_columns():
+    X, y = table(8, width=320)
+    gaps = np.random.default_rng(9).random((2, N)) < 0.4
+    X = X.assign(x0=X.x0.mask(gaps[0]), x300=X.x300.mask(gaps[1]))
+    rows = wide_fit(X, y + 2.5 * gaps[1]).missingness().table().set_index("term")
+    assert set(rows.index[rows.p_value < 0.01]) == {"x0 (value)", "x300 (missing)"}
+    worth = 2.5**2 * 0.24
+    assert rows.conf_low["x300 (missing)"] < worth / (4 + worth) < rows.conf_high["x300 (missing)"]

@@ -7,6 +7,7 @@ import pytest
 from leftout.cli.main import execute
 from leftout.inference.estimates import Estimates
 from leftout.results.diagnostics import Diagnostics
+from leftout.results.io.earlier.rules import rules_of
 from leftout.results.result import Result
 
 
@@ -56,6 +57,6 @@ def result():
         plain_error=np.full(6, 0.01),
         degrees_of_freedom=np.full(6, np.inf),
         plug_in=estimate,
-        format_version=1,
+        rules=rules_of({"version": 1, "score": None}),
     )
     return Result(estimates, Diagnostics(0.5, 200, 0, (), {}, ("Mind the [bold]gap.",)))

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from leftout.data.columns.blocks import typed_numbers
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import InputKind, encode
 from leftout.data.columns.measurements import plain_measurements
 from leftout.data.columns.roles import assign_role
-from leftout.data.columns.column import Column
 
 SEEDS = st.integers(0, 999)
 

@@ -46,7 +46,6 @@ def analysis(scores, learned_z=None, n=500, freedom=np.inf):
             learned_z=-np.inf * ones if learned_z is None else learned_z,
             learned_unit=ones / n,
             linear_share=0.7,
-            raising_level=0.2,
             linear_score=tuple(scores),
         ),
         quadratic=True,
@@ -143,3 +142,10 @@ def test_any_tables_give_a_coherent_answer_in_any_order(seed, n_tables, spread, 
     assert np.isfinite(pooled).all()
     assert ((pooled.low > 0) == (pooled.p_value < 0.05)).all()
     np.testing.assert_allclose(conclude(pooled_estimates(each[::-1])), pooled, 1e-5, 1e-12)
+
+
+@pytest.mark.parametrize("n_tables", [5, 20])
+def test_a_group_whose_columns_lack_unequal_shares_of_information_holds_its_level(n_tables):
+    increase = np.array([0, 0, 0, 4.0])
+    scores = null_scores(np.random.default_rng(5), n_tables, 3000, 4, increase)
+    assert np.mean(linear_p(pooled_estimates([analysis(one) for one in scores])) < 0.05) < 0.062

@@ -12,7 +12,6 @@ from leftout.errors import TrainingError
 from leftout.learners.augmented import StackedNetwork
 from leftout.learners.network import programs
 from leftout.learners.network.fitting import Network
-from leftout.learners.protocol import no_progress
 from leftout.learners.stack import ensemble_weights
 from leftout.settings.stack import StackSettings
 
@@ -25,7 +24,7 @@ def table_of(frame, **options):
 
 
 def fit(table, learner=leftout.AugmentedNetwork, **settings):
-    return learner(steps=150, **settings)._fit(table.take(TRAINING), 0, no_progress)
+    return learner(steps=150, **settings)._fit(table.take(TRAINING), 0)
 
 
 @pytest.fixture
@@ -44,11 +43,11 @@ def test_a_masked_column_cannot_change_a_prediction(messy_table, settings):
     groups = ["a", "c", "ward", ["a", "b"]]
     table = table_of(messy_table, groups=groups, normal_ranges={"b": (-1, 1)})
     model, rows, masks = fit(table, **settings), table.inputs.take(HELD_OUT), table.expected
-    before = model.predict(rows, masks, no_progress)
+    before = model.predict(rows, masks)
     for position, mask in enumerate(masks[1:], start=1):
         # Other rows' cells bring other values, and are missing in other places.
         altered = replace(rows, values=np.where(mask[rows.owner], rows.values[::-1], rows.values))
-        full, reduced = model.predict(altered, masks[[0, position]], no_progress)
+        full, reduced = model.predict(altered, masks[[0, position]])
         np.testing.assert_array_equal(reduced, before[position])
         assert not np.array_equal(full, before[0])
 
@@ -70,9 +69,9 @@ def test_a_base_learner_that_fails_only_under_a_mask_does_not_inflate_the_import
     def estimate():
         return leftout.importance(linear_table, "y", groups=["b"], repeats=1).table().estimate[0]
 
-    def astray(network, rows, masks, progress):
+    def astray(network, rows, masks):
         rough = 5 * np.sin(200 * rows.values[:, :1])
-        return predict(network, rows, masks, progress) + masks.any(axis=1)[:, None, None] * rough
+        return predict(network, rows, masks) + masks.any(axis=1)[:, None, None] * rough
 
     clean, predict = estimate(), Network.predict
     monkeypatch.setattr(Network, "predict", astray)
@@ -134,7 +133,7 @@ def test_two_unusual_cells_cannot_multiply_into_a_wild_prediction():
     a, b = rng.normal(size=(2, 600)) * np.where([first, ~first], 1, 0.05)
     table = table_of(pd.DataFrame({"a": a, "b": b, "y": 20 * a * b + rng.normal(0, 0.3, 600)}))
     row = replace(table.inputs, values=table.inputs.values[TRAINING].max(axis=0, keepdims=True))
-    predicted = fit(table).predict(row, table.expected, no_progress)
+    predicted = fit(table).predict(row, table.expected)
     # The unbounded product is over 25 times the largest outcome.
     assert np.abs(predicted).max() < 5 * np.abs(table.targets).max()
 
@@ -168,3 +167,13 @@ def test_a_rate_far_below_the_overall_one_is_predicted_as_it_is():
     fit = leftout.fit(frame, rng.poisson(rate * 1e5), exposure=np.full(600, 1e5), repeats=1)
     predicted = fit.predictions().iloc[:, 0]
     assert predicted[is_young].mean() == pytest.approx(rate[is_young].mean(), rel=0.3)
+
+
+@pytest.mark.filterwarnings("ignore::leftout.ReliabilityWarning")
+def test_ordered_classes_take_the_log_loss(linear_table):
+    grades, network = (
+        np.digitize(linear_table.y, [-1, 1]),
+        leftout.AugmentedNetwork(loss="log", steps=150),
+    )
+    options = {"outcome_type": "ordinal", "learner": network, "folds": 2, "repeats": 1}
+    assert leftout.importance(linear_table[["a", "c"]], grades, **options).table().conf_low[0] > 0.1

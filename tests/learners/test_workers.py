@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 import leftout
 from leftout.errors import TrainingError
 from leftout.learners import dask as clusters
+from leftout.learners.progress import advance, checkpoint
 from leftout.learners.threads import libraries
 from leftout.learners.workers import Workers, working
 
@@ -22,13 +23,13 @@ from leftout.learners.workers import Workers, working
 def test_a_failure_stops_the_other_threads():
     running = threading.Event()
 
-    def work(shared, piece, report):
+    def work(shared, piece):
         if piece:
             running.wait()
             raise KeyError(piece)
         running.set()
         while True:
-            report(0)
+            checkpoint()
 
     with pytest.raises(KeyError):
         list(Workers(2, lambda share: None).map(work, None, [0, 1]))
@@ -37,7 +38,7 @@ def test_a_failure_stops_the_other_threads():
 def test_progress_adds_up_to_one():
     shares = []
     assert (
-        len(list(Workers(2, shares.append).map(lambda _, p, report: report(p), None, [0.3, 5])))
+        len(list(Workers(2, shares.append).map(lambda _, share: advance(share), None, [0.3, 5])))
         == 2
     )
     assert sum(shares) == pytest.approx(1)
@@ -91,7 +92,7 @@ def test_a_cluster_that_goes_away_gives_a_short_message(monkeypatch, lost, messa
             list(outcomes)
 
 
-def _nap(shared, piece, report):
+def _nap(shared, piece):
     time.sleep(0.1)
 
 
@@ -117,7 +118,7 @@ def test_joblibs_number_of_jobs_is_obeyed():
     def threads(**configuration):
         meeting = threading.Barrier(2, timeout=0.5)
 
-        def work(shared, piece, report):
+        def work(shared, piece):
             with suppress(threading.BrokenBarrierError):
                 meeting.wait()
             return threading.get_ident()

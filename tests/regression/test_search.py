@@ -7,7 +7,8 @@ from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
 from leftout.regression.basis import Basis
-from leftout.regression.forward import Candidates, Forward
+from leftout.regression.forward import Selector
+from leftout.regression.screening import screen
 from leftout.regression.search import Search
 from leftout.regression.stepwise import Regression, Response, select
 from leftout.regression.terms import Shape
@@ -17,8 +18,10 @@ from leftout.settings.regression import RegressionSettings
 def search(values, response):
     count = values.shape[1]
     inputs = Encoded(values, np.arange(count), np.zeros(count, int), np.full((count, 2), np.nan))
-    basis = Basis(inputs, response.target[:, None] * 1.0, response.design, RegressionSettings())
-    return Search(basis)(response)
+    screening = screen(
+        inputs, response.target[:, None] * 1.0, response.design, RegressionSettings()
+    )
+    return Search(Basis(inputs, screening.terms, RegressionSettings()))(response)
 
 
 @pytest.fixture
@@ -52,23 +55,12 @@ def test_finds_a_threshold_between_two_knots_of_the_basis():
 def test_finds_nothing_in_noise_shared_by_clusters(values):
     clusters = np.arange(2000) // 40
     y = np.random.default_rng(1).normal(size=50)[clusters]
-    assert (
-        len(
-            search(
-                values[clusters],
-                Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(2000), clusters)),
-            )[0]
-        )
-        == 0
-    )
-    assert (
-        len(
-            search(values[clusters], Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(2000))))[
-                0
-            ]
-        )
-        > 5
-    )
+
+    def terms_found(design):
+        return len(search(values[clusters], Response(y, Link.IDENTITY, design))[0])
+
+    assert terms_found(SamplingDesign.of(np.ones(2000), clusters)) == 0
+    assert terms_found(SamplingDesign.of(np.ones(2000))) > 5
 
 
 @pytest.mark.parametrize("logistic", [False, True])
@@ -114,8 +106,13 @@ def test_forward_selection_takes_the_steps_of_plain_least_squares(values):
     values = values + np.roll(values, 1, axis=1)
     y, design = values @ np.linspace(-1, 2, 12), SamplingDesign.of(rng.uniform(1, 3, 2000))
     weights, root = design.relative_weights, np.sqrt(design.weights)
-    forward = Forward(weights * y, weights, design)
-    chosen = forward.select(Candidates(values, weights), np.full(12, 4.0), 5)
+    # The other targets of a batch, which stop sooner or take other features, change nothing.
+    scores = weights * np.array([values[:, 3], y, -y])
+    prices = np.full((3, 12), 4.0)
+    prices[2, 6:] = np.inf
+    found = Selector(values, weights, design)(scores, prices, 5)
+    assert found.of(0).tolist() == [3]
+    assert found.of(2).max() < 6
 
     def fitted(columns):
         matrix = np.column_stack([np.ones(2000), values[:, columns]])
@@ -125,5 +122,5 @@ def test_forward_selection_takes_the_steps_of_plain_least_squares(values):
     for _ in range(5):
         errors = [design.mean((y - fitted([*expected, one])) ** 2) for one in range(12)]
         expected.append(int(np.argmin(errors)))
-    assert chosen.tolist() == expected
-    np.testing.assert_allclose(forward.fitted, fitted(expected), atol=1e-3)
+    assert found.of(1).tolist() == expected
+    np.testing.assert_allclose(found.fitted[1], fitted(expected), atol=1e-3)

@@ -5,29 +5,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import encode
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.columns.column import Column
+from leftout.regression.basis import Basis
+from leftout.regression.directions import own_directions
+from leftout.regression.screening import screen
 from leftout.regression.subsets.candidates import SelectableTerms
-from leftout.regression.subsets.features import features_of
-from leftout.regression.subsets.missed import MissedSignal
+from leftout.regression.subsets.missed import ResidualSignal
 from leftout.regression.subsets.ordering import best_order, substitutes
-from leftout.regression.subsets.screening import first_screen
 from leftout.regression.subsets.surrogate import Surrogate
+from leftout.settings import Settings
 from leftout.settings.selection import SelectionSettings
 
 SETTINGS = SelectionSettings()
 
 
-def features(x):
-    return features_of(encode([Column(str(at), own) for at, own in enumerate(x.T)]), SETTINGS)
+def inputs_of(x):
+    return encode([Column(str(at), own) for at, own in enumerate(x.T)])
 
 
 def searched(x, target, costs=None, weights=None):
     costs = np.ones(x.shape[1]) if costs is None else np.array(costs, dtype=float)
     candidates = SelectableTerms.of([[at] for at in range(x.shape[1])], x.shape[1], costs)
-    weights = np.ones(len(x)) if weights is None else weights
-    surrogate = Surrogate(features(x), target[:, None], weights, candidates, SETTINGS)
+    design = SamplingDesign.of(np.ones(len(x)) if weights is None else weights)
+    surrogate = Surrogate(inputs_of(x), target[:, None], design, candidates, Settings())
     return surrogate, best_order(surrogate, costs, SETTINGS)
 
 
@@ -40,13 +42,13 @@ def test_a_sets_loss_is_that_of_plain_weighted_least_squares():
     target = x[:, 0] + x[:, 1] + x[:, 2] / 2 + normal(400, 1, 1)[:, 0]
     weights = np.exp(x[:, 3] / 3)
     surrogate, _ = searched(x, target, weights=weights)
-    own, root = features(x), np.sqrt(weights)
-    design = np.column_stack([np.ones(400), own.values[:, own.of([0, 1])]])
+    (own,), root = own_directions(inputs_of(x), np.arange(2), Settings().regression), weights**0.5
+    design = np.column_stack([np.ones(400), *own.values.mT])
     left, total = (
         np.linalg.lstsq(one * root[:, None], target * root)[1][0] for one in (design, design[:, :1])
     )
     assert surrogate.explained({0, 1}) == pytest.approx(1 - left / total, abs=1e-5)
-    freedom = 1 - 8 * np.square(weights).sum() / weights.sum() ** 2
+    freedom = 1 - (design.shape[1] - 1) * np.square(weights).sum() / weights.sum() ** 2
     surrogate._known.clear()
     by_update = surrogate.losses_with(frozenset({0}), [frozenset({1})])[0]
     assert by_update == pytest.approx(left / total / freedom**2, abs=1e-5)
@@ -95,25 +97,25 @@ def test_a_near_copy_is_a_substitute_and_an_equal_effect_is_none():
 
 def test_missed_signal_is_found_in_its_columns_and_not_in_noise():
     x, noise = normal(800, 30), normal(800, 1, 1)
-    own, design = features(x), SamplingDesign.of(np.ones(800))
-    assert MissedSignal(own, noise, x[:, :1], design, SETTINGS).columns == []
+    inputs, design, settings = inputs_of(x), SamplingDesign.of(np.ones(800)), Settings().regression
+
+    def signal_in(residuals):
+        basis = Basis(inputs, screen(inputs, residuals, design, settings).terms, settings)
+        return ResidualSignal(basis, inputs, residuals, design, SETTINGS)
+
+    assert signal_in(noise).columns == []
     product = x[:, 4] * x[:, 25]
     residuals = noise + 0.5 * product[:, None]
-    missed = MissedSignal(own, residuals, x[:, :1], design, SETTINGS)
+    missed = signal_in(residuals)
     explained = np.corrcoef(product, residuals[:, 0])[0, 1] ** 2 * residuals.var()
     assert missed.columns == [4, 25]
     assert missed.hidden_by(np.arange(30) == 25) == pytest.approx(explained, rel=0.02)
     assert missed.hidden_by(np.arange(30) == 7) == 0
 
 
-def test_the_first_screen_keeps_a_line_a_products_columns_and_a_few_named_ones():
-    x = normal(500, 300)
-    mean = x[:, [250]] + 2 * x[:, [100]] * x[:, [200]]
-    kept = first_screen(
-        features(x), mean, normal(500, 1, 1), np.full(500, 1 / 500), np.arange(300) < 3, 30
-    )
-    assert {0, 1, 2, 100, 200, 250} <= set(kept.column)
-    assert np.count_nonzero(kept.counts) <= 33
+def test_a_line_and_a_products_columns_lead_among_very_many():
+    x = normal(500, 1500)
+    assert set(searched(x, x[:, 1250] + 2 * x[:, 100] * x[:, 200])[1][:3]) == {100, 200, 1250}
 
 
 @given(st.lists(st.sets(st.integers(0, 6), min_size=1), min_size=1, max_size=5), st.randoms())

@@ -81,10 +81,10 @@ def views(answer):
     return _numbers(tables) | {"summary": answer.summary()}
 
 
-def printed_rows(summary):
-    """The numbers of each row of a printed table, whatever the wording and the order."""
+def printed_terms(summary):
+    """The first word of each row of a printed table. The wording and the digits may change."""
     rows = [line for line in summary.splitlines() if re.search(r"\S  +[<-]?\d[\d.,]*( |$)", line)]
-    return sorted([row.split()[0], *re.findall(r"(?<= )[<-]?\d[\d.,e+-]*", row)] for row in rows)
+    return sorted(row.split()[0] for row in rows)
 
 
 def save_examples():

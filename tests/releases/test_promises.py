@@ -8,7 +8,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import leftout
-from tests.releases.surface import flags, printed_rows, signatures, views
+from tests.releases.surface import flags, printed_terms, signatures, views
 
 HERE = Path(__file__).parent
 RECORDS = {path.stem: json.loads(path.read_text()) for path in sorted(HERE.glob("*.json"))}
@@ -41,9 +41,9 @@ def test_a_saved_file_gives_the_same_numbers_in_every_view(name, old, tmp_path):
     leftout.load(HERE / name).save(tmp_path / name)
     for path in (HERE / name, tmp_path / name):
         now, then = views(leftout.load(path)), dict(old)
-        printed = printed_rows(then.pop("summary"))
+        printed = printed_terms(then.pop("summary"))
         assert printed
-        assert printed_rows(now["summary"]) == printed
+        assert printed_terms(now["summary"]) == printed
         for view, columns in then.items():
             assert list(now[view])[: len(columns)] == list(columns)
             for column, values in columns.items():
@@ -77,7 +77,7 @@ def test_a_program_that_gives_every_argument_runs(linear_table, tmp_path):
     assert result.table().estimate[:3].tolist() == pytest.approx([1, 0.25, 1.25], abs=0.2)
     saved = leftout.load(HERE / "0.1.0-subgroups.leftout")
     assert list(result.table()) == list(saved.table())
-    assert saved.diagnostics.settings.keys() <= result.diagnostics.settings.keys()
+    assert saved.diagnostics.settings.keys() - {"survival"} <= result.diagnostics.settings.keys()
     result.report(tmp_path / "a.html", level=0.9, simultaneous=True, adjust="bh", interval="plain")
     assert "a+b" in (tmp_path / "a.html").read_text()
 

@@ -7,6 +7,7 @@ from leftout.data.sample import ColumnReading
 from leftout.inference.estimates import Estimates, Evidence, ScoreTests
 from leftout.results.annotations import Annotations
 from leftout.results.diagnostics import Diagnostics
+from leftout.results.io.earlier.rules import rules_of
 from leftout.results.result import Result
 
 
@@ -30,7 +31,7 @@ def build_result(
     terms = tuple(terms or (f"x{position}" for position in range(count)))
     if covariance is None:
         covariance = np.diag(np.broadcast_to(error, estimate.shape) ** 2)
-    optional = {"score": score, "plug_in": plug_in, "subset_error": subset_error}
+    optional = {"plug_in": plug_in, "subset_error": subset_error}
     estimates = Estimates(
         terms=terms,
         subgroups=tuple(subgroups),
@@ -38,7 +39,7 @@ def build_result(
         covariance=np.array(covariance),
         plain_error=np.sqrt(np.diag(covariance)) / 2,
         degrees_of_freedom=np.broadcast_to(freedom, estimate.shape),
-        format_version=1,
+        rules=rules_of({"version": 1, "score": score}),
         **{name: np.array(values) for name, values in optional.items() if values is not None},
     )
     return Result(estimates, diagnostics_for(terms, subgroups, warnings, settings))
@@ -84,7 +85,7 @@ def current_estimates(values, error=0.005, z=None, diagonal=False, **fields):
     )
     if z is not None:
         z, unit = np.array(z, dtype=float), 1e-4 * ones
-        fields["score_tests"] = ScoreTests(z**2, ones, unit, z, unit, 0.7, 0.2)
+        fields["score_tests"] = ScoreTests(z**2, ones, unit, z, unit, 0.7)
     return Estimates(
         terms=tuple(values),
         subgroups=fields.pop("subgroups", ()),

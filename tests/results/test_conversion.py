@@ -3,9 +3,11 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pytest
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.results.io.conversion import from_json, to_json
+from leftout.results.io.schema import KEYS
 
 
 class Point(NamedTuple):
@@ -28,8 +30,15 @@ class Outer:
     points: dict[str, tuple[Point, ...]] = field(default_factory=dict)
 
 
+@pytest.fixture(autouse=True)
+def _in_the_schema(monkeypatch):
+    keys = {"Point": "at error", "Inner": "ragged reason"}
+    for name, own in (keys | {"Outer": "inner counts chosen targets points"}).items():
+        monkeypatch.setitem(KEYS, name, own)
+
+
 def through_a_file(value):
-    return from_json(json.loads(json.dumps(to_json(value, Outer), allow_nan=False)), Outer)
+    return from_json(json.loads(json.dumps(to_json(value), allow_nan=False)), Outer)
 
 
 def test_nested_fields_come_back_with_their_types_and_shapes():
@@ -45,7 +54,7 @@ def test_nested_fields_come_back_with_their_types_and_shapes():
 
 
 def test_a_field_that_a_file_lacks_gets_its_default():
-    stored = to_json(Outer(None, np.arange(2), None, (), {"a": (Point(1, 2),)}), Outer)
+    stored = to_json(Outer(None, np.arange(2), None, (), {"a": (Point(1, 2),)}))
     del stored["points"]["a"][0]["error"]
     assert from_json(stored, Outer).points == {"a": (Point(1, None),)}
     del stored["points"]

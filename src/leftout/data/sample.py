@@ -1,6 +1,7 @@
 """A user's table and arguments, checked and turned into numbers."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -58,6 +59,11 @@ class Sample:
     """Each row's fold, where the user chose them."""
     schema: Schema = field(default=None, kw_only=True)  # type: ignore[assignment]
     """How the columns were read and encoded, so that new rows can be too."""
+
+    @cached_property
+    def dates(self) -> frozenset[str]:
+        """The names of the columns that were read as dates."""
+        return frozenset(one.name for one in self.readings if one.role == "date")
 
 
 def class_codes(targets: Floats) -> Integers:

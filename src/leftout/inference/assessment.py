@@ -123,7 +123,8 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     if measure.ranks_only and contrast.pairs is not None:
         inflation = np.minimum(inflation, _same_share(bounds.inflation, estimate, calibrated))
     noise, unevenness = _noise_in_a_slope(calibrated), measure.unevenness(population, full)
-    resolution, unseen = 4 * cost_of(noise) * unevenness, np.zeros(count)
+    resolution = 4 * cost_of(noise) * unevenness
+    unseen: Floats = np.zeros(count)
     if tests and held_out.is_cross_fitted and question.pairs is None:
         limits = MissedSignal(calibrated).of_terms(noise)
         unseen = allowance_for(cost_of(limits) * unevenness, resolution)
@@ -183,7 +184,7 @@ def gather(
 ) -> Estimates:
     """Join the overall assessment and those of the subgroups, and let go of the rows."""
     joined = Assessment.stacked(each)
-    covariance = joined.plain_error**2 + joined.seed_variance + joined.own_variance
+    covariance: Floats = joined.plain_error**2 + joined.seed_variance + joined.own_variance
     if joined.influence is not None:
         covariance = _sampling_covariance(each, max(len(joined.estimate), len(question.masks)))
         covariance += linalg.block_diag(*(one.extra_covariance() for one in each))
@@ -237,7 +238,7 @@ def _predictiveness(held_out: HeldOut) -> tuple[Floats, Floats, Floats]:
     influence = np.zeros(
         (n_masks, n_rows), float if n_masks * n_rows < _CHUNK_CELLS else np.float32
     )
-    values, is_constant = np.empty(n_masks), held_out.question.masks.all(axis=1)
+    values, is_constant = np.empty(n_masks), np.asarray(held_out.question.masks.all(axis=1))
     for mask in range(n_masks):
         if is_constant[mask]:
             values[mask], influence[mask] = measure.evaluate(population, population.constant)

@@ -40,7 +40,7 @@ class MissedSignal:
         for mask in np.unique(larger).tolist():
             terms, signals = np.flatnonzero(larger == mask), self._residuals(mask)
             members = held_out.on_inputs(question.members[terms]) & self._inputs.is_even
-            asked, (best, lines) = members.any(axis=0), np.zeros((2, members.shape[1]))
+            asked, (best, lines) = np.asarray(members.any(axis=0)), np.zeros((2, members.shape[1]))
             values, weights = self._values[:, asked], self._design.relative_weights
             lines[asked] = (
                 line_scores(values, signals, weights).sum(axis=1, dtype=float)
@@ -52,7 +52,7 @@ class MissedSignal:
             )
             for term, own in zip(terms, members, strict=True):
                 single = self._limit(np.maximum(best, lines)[own].max(initial=0), noise[term])
-                limits[term] = max(single, self._of_many_lines(lines, own, noise[term]))
+                limits[term] = np.maximum(single, self._of_many_lines(lines, own, noise[term]))
         return limits
 
     def of_products(self, columns: Integers, mask: int, noise: Floats) -> Floats:

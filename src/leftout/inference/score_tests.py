@@ -122,13 +122,11 @@ def _tests(
             # Two fits that differ by rounding alone give no direction.
             learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
             errors = targets - reduced
-            if one.left is None:
-                lines = np.dot(one.terms(values), one.rotation)
-            else:
-                lines, learned = np.hsplit(one.left[rows], [1])
             hidden = held_out.question.alternatives(one.smaller)
             tested = population.tested_residuals(errors, reduced, rows, hidden)
-            return [lines, tested, learned, errors]
+            if one.left is not None:
+                return [one.left[rows, :1], tested, one.left[rows, 1:], errors]
+            return [np.dot(one.terms(values), one.rotation), tested, learned, errors]
 
         return [
             _moments(one, design, weight)

@@ -24,6 +24,7 @@ _DETERMINED = 1e-3
 _NEGLIGIBLE_PART = 0.01
 _ROWS_FOR_A_SANDWICH = 20
 _TERMS_AT_ONCE = 64
+_CELLS_AT_ONCE = 2**20
 
 
 class Contrasts(NamedTuple):
@@ -90,10 +91,12 @@ class LeastSquares:
         loadings = weights @ self._axes
         estimate = loadings[:, known] @ self._coefficients
         leverage = self._leverage @ loadings[:, known].T
-        sandwich, modelled = np.zeros((2, *estimate.shape))
-        for at, own in enumerate(leverage.T[:, :, None]):
-            sandwich[at] = design.variance_of_mean(own * residuals + further_influence)
-            modelled[at] = design.model_covariance(own, residuals).diagonal()
+        sandwich = np.zeros(estimate.shape)
+        for some in slices(len(estimate), _CELLS_AT_ONCE // residuals.size):
+            influence = leverage[:, some, None] * residuals[:, None] + further_influence[:, None]
+            variances = design.variance_of_mean(influence.reshape(len(influence), -1))
+            sandwich[some] = variances.reshape(-1, residuals.shape[1])
+        modelled = design.model_covariance(leverage, residuals).diagonal().reshape(estimate.shape)
         # The sandwich sees nothing of the noise in a level with a row or two.
         squares = np.square(leverage)
         rows_behind = squares.sum(axis=0) ** 2 / (np.square(squares).sum(axis=0) + 1e-300)

@@ -5,6 +5,7 @@ rightly. Time runs in steps. At the start of a step a row may be censored, and d
 may happen.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class _Hazard:
     """A baseline for each step, times factors for the whole time and for each half of it."""
 
     baseline: Floats
-    factors: list[tuple[Booleans, Fitted]]
+    factors: Sequence[tuple[Booleans, Fitted]]
 
     def __call__(self, table: Training, rows: Integers) -> Floats:
         """Rows by steps."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import enet_path
 
-from leftout.arrays import Booleans, Floats, slices
+from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted
@@ -164,7 +164,7 @@ def validate_ridge(split: ValidationSplit) -> ValidationFit:
 
 @dataclass(frozen=True)
 class ElasticNet(Fitted):
-    used: Booleans
+    used: Integers
     centre: Floats
     slopes: Floats
     """Of the inputs that are used, by outputs."""
@@ -221,6 +221,6 @@ def _fit_net(known: Training) -> ElasticNet:
             least, slopes[:, output] = errors @ errors, spread * start
             index = centred - spread * errors / root
         held_out.append(index)
-    used = slopes.any(axis=1)
+    used = np.flatnonzero(slopes.any(axis=1))
     calibration = _Calibration.of(np.array(held_out), known)
     return ElasticNet(used, centre[used], slopes[used], largest, calibration)

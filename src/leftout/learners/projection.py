@@ -110,8 +110,7 @@ class Projection:
 
         far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more
         if far.any() and settings.with_ridges:
-            allowed = self._basis.allowed(hidden[far])
-            linear[far] = self._with_ridges(targets[far], linear[far], hidden[far], allowed)
+            linear[far] = self._with_ridges(targets[far], linear[far], hidden[far])
         # Trees would dominate the time of a long list of groups, so groups must show a need.
         needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | has_curves
         for at in np.flatnonzero(far & needs_trees & known.with_trees & settings.with_trees):
@@ -145,21 +144,19 @@ class Projection:
         )
         return linear + intercept + change, (slopes[:, ~basis.terms.is_input] != 0).any(axis=1)
 
-    def _with_ridges(
-        self, targets: Floats, linear: Floats, hidden: Booleans, allowed: Booleans
-    ) -> Floats:
+    def _with_ridges(self, targets: Floats, linear: Floats, hidden: Booleans) -> Floats:
         """With many small effects, for which no single term would pay.
 
         Lines come first and alone, since they often deserve a far smaller penalty.
         """
         values, leading = self._both.completed, slice(self._settings.ridge_terms)
-        slopes = self._ridge_slopes(self._known.ridge, targets, linear, hidden.all(axis=1))
-        linear = self._stepped(linear, self._known.ridge.sums(values, slopes))
-        slopes = np.zeros(allowed.shape)
-        slopes[:, leading] = self._ridge_slopes(
-            self._of_terms, targets, linear, ~allowed[:, leading]
-        )
-        return self._stepped(linear, self._basis.standardised.sums(values, slopes))
+        of_inputs, unseen = self._known.ridge, np.asarray(hidden.all(axis=1))
+        slopes = self._ridge_slopes(of_inputs, targets, linear, unseen)
+        linear = self._stepped(linear, of_inputs.sums(values, slopes))
+
+        unseen = ~self._basis.allowed(hidden)[:, leading]
+        slopes = self._ridge_slopes(self._of_terms, targets, linear, unseen)
+        return self._stepped(linear, self._basis.standardised[leading].sums(values, slopes))
 
     def _ridge_slopes(
         self, ridge: Ridge, targets: Floats, linear: Floats, hidden: Booleans
@@ -183,7 +180,7 @@ class Projection:
         visible = [np.flatnonzero(~one[self._tree_inputs]).tolist() for one in hidden]
         if not any(visible):
             return 0.0
-        std_error = 2 * self._known.noise * np.sqrt(self._distance(target - mean))
+        std_error = 2 * self._known.noise * float(np.sqrt(self._distance(target - mean)))
         only, tolerance = {"interaction_constraints": visible}, settings.tree_tolerance * std_error
         count, after, first = self._grower.validate(target, start, tolerance, **only)
         gain = np.square((target - mean)[validation]) - np.square(target[validation] - after)

@@ -18,7 +18,7 @@ from leftout.regression.screening import Screening
 
 @dataclass(frozen=True)
 class ValidationSplit:
-    """One fold's training rows, with the screening and the decomposition that all learners share."""
+    """One fold's training rows, with the screening and the ridge that all learners share."""
 
     training: Training
     """In standard units."""

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from leftout.arrays import Floats, Integers
-from leftout.data.columns.column import Column
 from leftout.data.outcomes.outcome import TargetKind
 from leftout.data.sample import Sample
 from leftout.estimand.dependence import unexplained_by
@@ -55,7 +54,7 @@ def curves_from(
                 continue
             best[term], in_order = criterion, cells[term][regression.rows]
             curves[term] = _curves(fit, subjects[term], basis, in_order, regression)
-            if curves[term] and basis.has_tails:
+            if basis.has_tails and _is_sharp(curves[term], settings):
                 finer[term] = spline_basis(cells[term], settings, halvings)
         if not (bases := finer):
             break
@@ -83,8 +82,13 @@ def has_horizons(sample: Sample) -> bool:
     return sample.outcome.target_kind is TargetKind.HORIZONS
 
 
-def is_date(sample: Sample, column: Column) -> bool:
-    return any(one.name == column.name and one.role == "date" for one in sample.readings)
+def _is_sharp(curves: Curves | None, settings: CurveSettings) -> bool:
+    """Whether a curve rises so far above its noise that a corner could show."""
+    return any(
+        abs(effect) > settings.z_for_refinement * error
+        for curve in curves or ()
+        for effect, error in zip(curve.effects, curve.std_errors, strict=True)
+    )
 
 
 def _evaluated(
@@ -131,7 +135,7 @@ def _by_target(
             outcome_class=label,
             values=tuple(values),
             effects=tuple(effects.estimate[:, target].tolist()),
-            is_date=is_date(sample, column),
+            is_date=column.name in sample.dates,
             std_errors=tuple(effects.std_error[:, target].tolist()),
             degrees_of_freedom=float(sample.design.degrees_of_freedom),
             is_point=tuple(np.isin(places, basis.points).tolist()),

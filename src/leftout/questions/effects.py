@@ -19,7 +19,6 @@ from leftout.questions.curves import (
     Curves,
     curves_from,
     has_horizons,
-    is_date,
     target_labels,
 )
 from leftout.questions.limits import require_narrow
@@ -112,7 +111,7 @@ def _slopes_of(
         words = [" - ".join(pair) for pair in compared]
         estimate, error, _ = regression.contrasts(basis(others) - basis(reference))
     else:
-        words = ["per day" if is_date(sample, column) else "per unit"]
+        words = ["per day" if column.name in sample.dates else "per unit"]
         estimate = error = np.full((1, len(target_labels(sample))), np.nan)
         if len(basis.knots):
             rise = regression.contrasts(np.diff(basis(basis.knots), axis=0))

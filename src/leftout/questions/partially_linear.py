@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from leftout.arrays import Floats, Integers, slices
+from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.column import Column
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import question_about
@@ -17,6 +18,7 @@ from leftout.learners.fitted import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers
+from leftout.questions.batches import are_many, leading_columns
 from leftout.settings.findings import CurveSettings
 
 _CELLS_AT_ONCE = 2**25
@@ -34,7 +36,27 @@ class _Change(NamedTuple):
 def at_reference(
     fit: CrossFit, subjects: Sequence[Subject], rows: Integers, workers: Workers
 ) -> Floats:
-    """Subjects by rows by outputs: held-out predictions, with the subject at a typical value."""
+    """Subjects by rows by outputs: held-out predictions, with the subject at a typical value.
+
+    Any prediction that is free of the subject would do. Beyond the leading columns, where the
+    choice makes no difference, the quick one under a mask is taken.
+    """
+    firsts = [own[0] for own in subjects]
+    if not are_many(fit, len(firsts)):
+        return _at_typical_values(fit, subjects, rows, workers)
+    leads = np.isin(firsts, leading_columns(fit, firsts))
+    masks = np.zeros((len(subjects), len(fit.sample.columns)), dtype=bool)
+    for mask, own in zip(masks, subjects, strict=True):
+        mask[list(own)] = True
+    means = fit.by_repeat(_unprojected, rows, masks, workers.part(0.5)).mean(axis=1)
+    leading = list(compress(subjects, leads))
+    means[leads] = _at_typical_values(fit, leading, rows, workers.part(0.5))
+    return means
+
+
+def _at_typical_values(
+    fit: CrossFit, subjects: Sequence[Subject], rows: Integers, workers: Workers
+) -> Floats:
     changes = [_Change(own, reference_row(fit.sample.columns[own[0]])) for own in subjects]
     parts = slices(len(changes), _CELLS_AT_ONCE // (len(rows) * len(fit.table.inputs.owner)))
     share = workers.part(1 / len(parts))
@@ -97,6 +119,12 @@ def _probes(column: Column, rows: Integers, settings: CurveSettings) -> Floats:
         functions = [line, ranks**2, ranks, cells[:, None] == heavy]
     probes = np.column_stack([*functions, np.isnan(cells)]).astype(float)
     return np.asarray(probes[:, np.ptp(probes, axis=0) > 0])
+
+
+def _unprojected(
+    model: Fitted, table: Training, split: Split, rows: Integers, masks: Booleans
+) -> Floats:
+    return model.unprojected(table.inputs.take(rows), masks)
 
 
 def _with_donated_cells(

@@ -83,7 +83,7 @@ def fit_html(fit: CrossFit, request: Request) -> str:
 
 
 def _is_wide(fit: CrossFit) -> bool:
-    """Whether so few columns get masks of their own that the page leads with marginal importance."""
+    """Whether so few columns get masks that the page leads with marginal importance."""
     return are_many(fit, len(fit.sample.columns) // _COLUMNS_FOR_A_MASK)
 
 

@@ -22,13 +22,13 @@ class Standardised:
     limits: Floats
     input_limits: Floats
 
-    def __getitem__(self, some: Integers | Booleans) -> "Standardised":
+    def __getitem__(self, some: Integers | Booleans | slice) -> "Standardised":
         own = self.terms[some], self.centre[some], self.scale[some], self.limits[:, some]
         return Standardised(*own, self.input_limits)
 
     def sums(self, values: Floats, slopes: Floats) -> Floats:
         """Sums by rows, for some sets of slopes. A slope of zero leaves its term at its mean."""
-        used = slopes.any(axis=0)
+        used = np.flatnonzero(slopes.any(axis=0))
         own, slopes = self[used], slopes[:, used] / self.scale[used]
         sums = np.empty((len(slopes), len(values)))
         for rows in slices(len(values), _CELLS_AT_ONCE // (1 + len(own.terms))):

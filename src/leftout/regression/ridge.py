@@ -100,7 +100,7 @@ class Ridge:
         return slopes
 
     def deviances(self, targets: Floats, penalties: Floats) -> Floats:
-        """Targets by penalties: minus twice the log of the marginal likelihood, with all features."""
+        """Targets by penalties: minus twice the log marginal likelihood, with all features."""
         nothing = np.zeros((len(targets), len(self.centre)), dtype=bool)
         return _Refits(self, *self._along(targets), nothing, penalties).deviances(np.ones(1))
 

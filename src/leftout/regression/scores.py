@@ -25,7 +25,7 @@ def line_scores(values: Floats, signals: Floats, weights: Floats) -> Floats:
 def curve_scores(
     values: Floats, signals: Floats, weights: Floats, settings: RegressionSettings
 ) -> Floats:
-    """Inputs by signals, of each input's best curve, which is taken at the middle of narrow bins."""
+    """Inputs by signals, of each input's best curve, taken at the middles of narrow bins."""
     sums = np.zeros((1 + len(signals), values.shape[1], _BINS))
     sides = np.vstack([weights, signals * weights])
     for some in slices(values.shape[1], _CELLS_AT_ONCE // len(values)):

@@ -46,7 +46,8 @@ class ColumnBasis:
         low, high, on_spline = self.knots[0], self.knots[-1], self.on_spline(cells)
         scaled = np.where(on_spline, (cells - low) / (high - low), 0)
         knots = np.pad((self.knots - low) / (high - low), self.degree, "edge")
-        functions = BSpline.design_matrix(scaled.clip(0, 1), knots, self.degree).toarray()
+        each = np.eye(len(knots) - self.degree - 1)
+        functions = BSpline.construct_fast(knots, each, self.degree)(scaled.clip(0, 1))
         if self.has_tails:
             functions = np.column_stack([functions, scaled.clip(None, 0), (scaled - 1).clip(0)])
         return np.asarray(functions * on_spline[:, None])

@@ -10,7 +10,7 @@ class ColumnSettings:
     rows_per_mask: int = 20
     fewest_masks: int = 40
     most_masks: int = 1000
-    """Single columns that are left out one by one. The rows cannot show that more of them matter."""
+    """Single columns that are left out one by one. The rows cannot show that more matter."""
     terms_for_a_covariance: int = 2000
     """With more, a result keeps only the variances, so that its size grows in step with them."""
 
@@ -26,7 +26,7 @@ class ColumnSettings:
     u_shaped_share: float = 0.6
     """Of the curved tests' error rate. Most effects that have no linear part are shaped like a U."""
     uneven_noise: float = 1.5
-    """The z from which noise counts as varying with a column. Lenient, since a miss is worse."""
+    """The z from which noise counts as varying with a column. A miss is the worse error."""
     trending_noise: float = 2.0
     """The same for noise that rises or falls along the column, which can go either way."""
     rows_for_even_noise: float = 30.0

@@ -58,6 +58,8 @@ class CurveSettings:
     refinements: int = 2
     price_of_a_knot: float = 2.0
     """The pieces are halved, up to this often, while Akaike's criterion gains by it."""
+    z_for_refinement: float = 4.0
+    """A curve that stays within so many standard errors of zero has no detail to find."""
     rows_per_segment: int = 20
     rows_for_a_cubic: int = 50
     """With fewer rows, a straight line is fitted."""

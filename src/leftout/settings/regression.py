@@ -1,4 +1,4 @@
-"""The tuned numbers of the basis, of its screening and of the searches in it, with their reasons."""
+"""The tuned numbers of the basis, its screening and the searches in it, with their reasons."""
 
 from dataclasses import dataclass
 
@@ -34,7 +34,7 @@ class RegressionSettings:
     """Products of three are tried among the leading inputs."""
 
     most_terms: int = 40
-    """Of the additive model's search. Past this many, its penalties collect the rest more cheaply."""
+    """Of the additive model's search. Its penalties collect any others more cheaply."""
     rounds_of_products: int = 4
     products_tried: int = 64
     inputs_as_parents: int = 24

@@ -102,11 +102,11 @@ class SamplingDesign:
 
     @property
     def chance_excess(self) -> float:
-        """By how much of itself a variance from these clusters may exceed the true one by chance."""
+        """The share by which a variance from these clusters may exceed the true one by chance."""
         return float(2 * np.sqrt(2 / self.degrees_of_freedom))
 
     def design_effect(self, values: Floats) -> Floats:
-        """For each column, how many times the clusters raise the variance of its mean; at least 1."""
+        """For each column, the factor by which clusters raise its mean's variance; at least 1."""
         if self.clusters is None:
             return np.ones(values.shape[1])
         centred = values - self.mean(values)
@@ -119,7 +119,8 @@ class SamplingDesign:
         A slope meets this share of its target's design effect (Moulton, 1986).
         """
         size = self.effective_rows / self.effective_units
-        return min(np.quantile(self.design_effect(inputs) - 1, 0.25) / max(size - 1, 1e-9), 1.0)
+        excess = float(np.quantile(self.design_effect(inputs) - 1, 0.25))
+        return min(excess / max(size - 1, 1e-9), 1.0)
 
     def mean(self, values: Floats) -> Floats:
         return self.weights @ values

@@ -47,7 +47,7 @@ def read_answer(path: PathLike) -> Any:
 
 
 def _answer_in(document: dict[str, Any]) -> Any:
-    version = document.get("version")
+    version = document.get("version", 0)
     if version not in range(1, VERSION + 1):
         raise ValueError("it has no valid format version")
     stored = {key: value for key, value in document.items() if key not in _ENVELOPE}

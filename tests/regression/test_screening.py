@@ -1,4 +1,4 @@
-"""No answer depends on the order of the columns."""
+"""Screening sees curves and products, and no answer depends on the order of the columns."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,6 @@ from sklearn.linear_model import LinearRegression
 
 import leftout
 from leftout.api.analysis import untrained
-from leftout.learners.additive import basis_of
 
 COLUMNS = ["a", "b", "copy", *(f"noise{at}" for at in range(37))]
 orders = st.permutations(COLUMNS)
@@ -26,7 +25,7 @@ def table():
 def terms_by_name(order):
     frame, y = table()
     training = untrained(frame[order], y)[0].table
-    terms, names = basis_of(training).terms, np.array(order)[training.inputs.owner]
+    terms, names = training.screened().terms, np.array(order)[training.inputs.owner]
     each = zip(names[terms.input], terms.shape, terms.knot, strict=True)
     return {(frozenset(inputs), tuple(shapes), knots[0]) for inputs, shapes, knots in each}
 
@@ -52,3 +51,21 @@ def test_the_default_learner_moves_by_little_when_the_columns_are_reversed():
     options = {"groups": ["a", "copy"], "repeats": 1, "folds": 3}
     one, other = (leftout.importance(frame[own], y, **options).table() for own in (order, COLUMNS))
     assert (abs(one.estimate - other.estimate) < other.std_error / 2).all()
+
+
+@pytest.mark.parametrize(
+    ("signal", "needed"),
+    [
+        (lambda x: x[:, 700] * x[:, 13], {13, 700}),
+        (lambda x: 1.4 * np.cos(3 * x[:, 555]), {555}),
+        (lambda x: 2.0 * (np.abs(x[:, 901]) > 0.7), {901}),
+        (lambda x: 6 * x[:, 5] + 0.4 * x[:, 800], {5, 800}),
+    ],
+    ids=["product", "wave", "two steps", "a line that another drowns"],
+)
+def test_what_has_no_correlation_with_the_outcome_still_leads(signal, needed):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 1000))
+    training = untrained(x, signal(x) + rng.normal(size=300))[0].table
+    leading = training.screened().leading_inputs(len(needed))
+    assert set(training.inputs.owner[leading]) == needed

@@ -2,35 +2,36 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import special, stats
 
-from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.columns.column import Column
-from leftout.inference.marginal_tests import MarginalTests
-from leftout.learners.wide.marginal import Fold, held_out_departures
-from leftout.regression.column_bases import column_bases
-from leftout.settings.wide import WideSettings
+from leftout.data.columns.encoding import encode
+from leftout.inference.column_tests import ColumnTester
+from leftout.inference.columnwise import Fold, held_out_departures
+from leftout.regression.directions import own_directions
+from leftout.settings import Settings
+from leftout.settings.columns import ColumnSettings
 
 N = 200
 ROWS, PLAIN = np.arange(N), SamplingDesign.of(np.ones(N))
 
 
 def bases_of(cells, design=PLAIN, levels=None):
-    return list(column_bases([Column("x", one, levels) for one in cells], ROWS, design.weights))
+    inputs = encode([Column("x", one, levels) for one in cells])
+    each = own_directions(inputs, np.unique(inputs.owner), Settings().regression)
+    return [one.orthonormal(design.weights) for one in each]
 
 
 def p_values(bases, y, design=PLAIN):
     """Of the linear and of the curved test."""
-    tests = list(map(MarginalTests(y.reshape(N, -1), design, WideSettings()), bases))
-    return np.hstack([[one.linear.p_value, special.ndtr(-one.curved_z)] for one in tests])
+    tests = list(map(ColumnTester(y.reshape(N, -1), design, ColumnSettings()), bases))
+    both = np.hstack([[one.linear.p_value, special.ndtr(-one.curved_z)] for one in tests])
+    return both[:, np.argsort(np.hstack([one.columns for one in bases]))]
 
 
 def test_on_normal_data_the_tests_are_those_of_a_correlation_and_of_anova():
     rng = np.random.default_rng(0)
     y = rng.normal(size=N)
     x = rng.normal(size=(40, N)) + np.linspace(0, 0.4, 40)[:, None] * y
-    scores = special.ndtri((stats.rankdata(x, axis=1) - 0.5) / N)
-    ratio = np.log(p_values(bases_of(x), y)[0] / stats.pearsonr(scores, y, axis=1).pvalue)
+    ratio = np.log(p_values(bases_of(x), y)[0] / stats.pearsonr(x, y, axis=1).pvalue)
     assert abs(np.median(ratio)) < 0.05
     codes = np.digitize(x, [-0.5, 0.5]).astype(float)
     anova = [stats.f_oneway(*(y[one == level] for level in range(3))).pvalue for one in codes]
@@ -77,8 +78,11 @@ def test_bases_are_orthonormal_whatever_the_ties_and_gaps(seed, n_values, gaps, 
     n_values = min(n_values, 8) if is_factor else n_values
     cells = np.where(rng.random((3, N)) < gaps, np.nan, rng.integers(n_values, size=(3, N)))
     design = SamplingDesign.of(rng.lognormal(size=N))
-    (bases,) = bases_of(cells, design, ("level",) * n_values if is_factor else None)
-    for own, column in zip(bases.directions, cells, strict=True):
+    cells[:, :2] = 0, n_values
+    bases = bases_of(cells, design, ("level",) * (1 + n_values) if is_factor else None)
+    for own, column in (
+        pair for one in bases for pair in zip(one.values, cells[one.columns], strict=True)
+    ):
         used = own[own.any(axis=1)]
         assert used * design.weights @ used.T == pytest.approx(np.eye(len(used)), abs=1e-5)
         assert used @ design.weights == pytest.approx(0, abs=1e-6)
@@ -93,9 +97,9 @@ def test_held_out_predictions_are_least_squares_when_strong_and_never_see_their_
     held_out = ROWS < 40
 
     def predicted(targets):
-        fold = Fold(0, ~held_out, held_out, targets)
-        departures = held_out_departures(bases, [fold], PLAIN.weights, WideSettings())
-        return departures.held_out[0, 0, :40, 0]
+        folds = [Fold(0, ~held_out, held_out)]
+        departures, _ = held_out_departures(bases, targets, folds, PLAIN.weights, ColumnSettings())
+        return departures[0, 0, :40, 0]
 
     means = np.array([y[~held_out & (codes == level)].mean() for level in range(4)])
     expected = means[codes[:40]]
