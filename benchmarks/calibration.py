@@ -18,7 +18,6 @@ import pandas as pd
 import leftout
 from benchmarks import refits
 from benchmarks.designs import ZEROS, designs, noise_designs
-from benchmarks.outcomes import outcomes
 from benchmarks.planted import planted_tables, spectra
 from benchmarks.real import decoy_tables, real_tables
 from benchmarks.runner import Record, run_missing
@@ -35,9 +34,8 @@ Suite = Literal[
     "stress",
     "designs",
     "noise",
-    "outcomes",
 ]
-Method = Literal["leftout", "f-test", "lightgbm", "forest", "cox"]
+Method = Literal["leftout", "f-test", "lightgbm", "forest"]
 SUITES: dict[Suite, tuple[Callable[[], dict[str, Scenario]], dict[int, int]]] = {
     "real": (real_tables, {500: 30, 2000: 30}),
     "planted": (planted_tables, {1000: 20}),
@@ -48,15 +46,12 @@ SUITES: dict[Suite, tuple[Callable[[], dict[str, Scenario]], dict[int, int]]] = 
     "stress": (STRESS.copy, {2000: 60}),
     "designs": (designs, {2000: 60}),
     "noise": (noise_designs, {2000: 3}),
-    "outcomes": (outcomes, {2000: 60}),
 }
 _PEERS = {
     "f-test": refits.f_tests,
     "lightgbm": refits.lightgbm_refits,
     "forest": refits.forest,
-    "cox": refits.cox,
 }
-_POOR_FIT = "The fit is poor or still improving"
 
 
 @cache
@@ -85,7 +80,7 @@ def replicate(method: Method, suite: Suite, name: str, n: int, seed: int) -> Rec
 
 def record_of(result: "leftout.Result") -> Record:
     table, bands = result.table(), result.table(simultaneous=True)
-    flagged = _flagged_terms(result)
+    flagged = {mark.term for mark in result._annotations.marks if mark.reason.startswith("may be")}
     return {
         **{
             column: table[column].tolist()
@@ -97,14 +92,6 @@ def record_of(result: "leftout.Result") -> Record:
         "warnings": [message[:200] for message in result.diagnostics.warnings],
         "flagged": [term in flagged for term in table.term],
     }
-
-
-def _flagged_terms(result: "leftout.Result") -> set[str]:
-    """Those whose estimate is said to be possibly biased. Release 0.2 named them in a warning."""
-    if annotations := getattr(result, "_annotations", None):
-        return {mark.term for mark in annotations.marks if mark.reason.startswith("may be")}
-    poor_fits = " ".join(one for one in result.diagnostics.warnings if one.startswith(_POOR_FIT))
-    return {term for term in result.table().term if repr(term) in poor_fits}
 
 
 def main(

@@ -1,7 +1,6 @@
 """Do the further questions hold? Run `python -m benchmarks.questions STUDY`; it is resumable."""
 
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +12,8 @@ import leftout
 from benchmarks import findings
 from benchmarks.runner import Record, markdown, run_missing
 
-Study = Literal["hierarchy", "interactions", "sets", "missingness", "bands", "churn", "support"]
+Study = Literal["hierarchy", "sets", "missingness", "bands", "churn", "support"]
 
-_CORRELATION = {"independent": 0.0, "correlated": 0.5, "additive": 0.5}
-_SLOPE = 0.5
 _AFTER_DISCHARGE = ["death", "d.time", "sfdm2"]
 
 
@@ -43,40 +40,6 @@ def hierarchy(seed: int) -> Record:
         "Family-wise error": bool(found[sets.map((block | {"x"}).isdisjoint)].any()),
         "Block found": bool(found[sets.map(block.issuperset)].any()),
         "Its columns found alone": (table.p_value[table.term.isin(block)] < 0.05).mean(),
-    }
-
-
-def pairs(name: str, n: int, rng: np.random.Generator) -> pd.DataFrame:
-    """d is a noisy curve of a, and enters as a line. Only b and c ever interact."""
-    own = _CORRELATION[name]
-    a, b, c = np.sqrt(own) * rng.normal(size=n) + np.sqrt(1 - own) * rng.normal(size=(3, n))
-    d = np.abs(a) + rng.normal(size=n)
-    mean = np.sin(2 * a) + b**2 / 2 + np.abs(c) if name == "additive" else a + b * c
-    return pd.DataFrame(
-        {"a": a, "b": b, "c": c, "d": d, "y": mean + _SLOPE * d + rng.normal(size=n)}
-    )
-
-
-@cache
-def _interaction(name: str) -> float:
-    """Given a, what no sum of a function of b and a function of c explains of their product."""
-    if name == "additive":
-        return 0.0
-    own, variance = _CORRELATION[name], pairs(name, 2_000_000, np.random.default_rng(0)).y.var()
-    partial = own / (1 + own)
-    return (1 - own**2) ** 2 * (1 - partial**2) ** 2 / (1 + partial**2) / variance
-
-
-def interactions(name: str, seed: int) -> Record:
-    fit = leftout.fit(
-        pairs(name, 2000, np.random.default_rng(seed)), "y", random_state=seed, n_jobs=1
-    )
-    table = fit.interactions([("b", "c"), ("a", "b"), ("a", "d")]).table()
-    slope = fit.effects("d").table().iloc[0]
-    return {
-        "b:c covered": bool(table.conf_low[0] <= _interaction(name) <= table.conf_high[0]),
-        "False positives": (table.p_value[0 if name == "additive" else 1 :] < 0.05).mean(),
-        "Slope covered": bool(slope.conf_low <= _SLOPE <= slope.conf_high),
     }
 
 
@@ -142,7 +105,6 @@ def main(
     """
     studies: dict[Study, tuple[Callable[..., Record], list[Record]]] = {
         "hierarchy": (hierarchy, [{}]),
-        "interactions": (interactions, [{"name": name} for name in _CORRELATION]),
         "sets": (findings.sets, [{}]),
         "missingness": (findings.missingness, [{}]),
         "bands": (findings.bands, [{"name": name} for name in findings.BANDS]),

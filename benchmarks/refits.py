@@ -107,13 +107,6 @@ def f_tests(frame: pd.DataFrame, groups: Groups, seed: int) -> Record:
     return {"p_value": p_values}
 
 
-def cox(frame: pd.DataFrame, groups: Groups, seed: int) -> Record:
-    """Wald tests in a Cox model of the whole follow-up. Each group must be one column."""
-    from statsmodels.duration.hazard_regression import PHReg
-
-    return {"p_value": PHReg(frame.time, frame[list(groups)], frame.event).fit().pvalues}
-
-
 def forest(frame: pd.DataFrame, groups: Groups, seed: int) -> Record:
     """Only the held-out R² with all columns."""
     model = RandomForestRegressor(100, min_samples_leaf=5, max_features=0.5, random_state=seed)

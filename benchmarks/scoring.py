@@ -22,14 +22,14 @@ Statistic = Callable[[np.ndarray], float]
 
 @cache
 @_ON_DISK.cache
-def _truth(suite: Suite, name: str) -> dict[str, float]:
+def truth_of(suite: Suite, name: str) -> dict[str, float]:
     return true_importance(scenarios_of(suite)[name])
 
 
 @cache
 def _oracle(suite: Suite, name: str, n: int, seed: int) -> Record:
     scenario = scenarios_of(suite)[name]
-    if scenario.mean is None or not any(_truth(suite, name).values()):
+    if scenario.mean is None or not any(truth_of(suite, name).values()):
         return {"oracle": np.nan, "oracle_error": np.nan}
     best = oracle(scenario, sample_of(suite, name, n, seed), seed)
     return {"oracle": best.estimate, "oracle_error": best.plain_error}
@@ -42,7 +42,7 @@ def tidy(record: Record) -> pd.DataFrame:
         real = np.isin(record["term"], planted)
         truth = np.where(real, np.nan, 0.0)
     else:
-        truth = np.array([_truth(case["suite"], case["name"])[term] for term in record["term"]])
+        truth = np.array([truth_of(case["suite"], case["name"])[term] for term in record["term"]])
         real = truth > (SMALLEST_REAL if case["suite"] == "real" else 0)
     optional = "estimate", "p_value", "p_adjusted", "predictiveness", "flagged", "seconds"
     cells = {key: record.get(key, np.nan) for key in optional}

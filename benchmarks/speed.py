@@ -51,7 +51,7 @@ def everyday(samples: int = 2) -> None:
 @app.command
 def heart(data: Path, baseline: Path = Path("output/baseline/bin/python")) -> None:
     """The heart study with a plot, as a whole process: the first run, and the second."""
-    for label, python in (("leftout", sys.executable), ("release 0.1", baseline)):
+    for label, python in (("leftout", sys.executable), ("the last release", baseline)):
         with TemporaryDirectory() as folder:
             command = [python, "-m", "leftout", "run", data, "--outcome", "chd"]
             command += ["--plot", f"{folder}/heart.png"]
@@ -126,7 +126,6 @@ def questions() -> None:
 def task_graph(n: int = 2000) -> None:
     """The speed-up that a cluster's tasks allow for `eight`, from their times on one core."""
     from leftout.api.analysis import untrained
-    from leftout.learners.protocol import no_progress
     from leftout.learners.workers import Workers
 
     class Timed(Workers):
@@ -136,7 +135,7 @@ def task_graph(n: int = 2000) -> None:
         def map(self, function: Any, shared: Any, pieces: Any) -> Any:
             stages.append([])
             for piece in pieces:
-                start, outcome = time.perf_counter(), function(shared, piece, no_progress)
+                start, outcome = time.perf_counter(), function(shared, piece)
                 stages[-1].append(time.perf_counter() - start)
                 yield outcome
 
@@ -144,7 +143,7 @@ def task_graph(n: int = 2000) -> None:
     totals = []
     for count in (1, 8, 32):
         fit, stages = untrained(frame, "y", groups=EIGHT.groups)[0], []
-        fit.predict(fit.table.expected, Timed(1, no_progress))
+        fit.predict(fit.table.expected, Timed(1, lambda share: None))
         total = 0.0
         for stage in stages:
             free = [0.0] * count

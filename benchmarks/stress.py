@@ -55,6 +55,12 @@ def _product_mean(frame: pd.DataFrame, without: Collection[str]) -> Floats:
     return x1 + (x1 * x2 if "x3" in without else x3) + (np.sin(2 * x4) if "x5" in without else x5)
 
 
+def _maximum_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
+    frame = pd.DataFrame(rng.normal(size=(n, 5)), columns=names(5))
+    copy, y = frame.max(axis=1).to_numpy() + 0.3 * rng.normal(size=(2, n))
+    return frame.assign(copy=copy, y=y)
+
+
 _DENSE_SLOPES = np.resize([0.2, -0.1, 0.15, 0.05, -0.2, 0.1], 40)
 _DENSE_COVARIANCE = 0.4 + 0.6 * np.eye(40)
 
@@ -96,6 +102,7 @@ STRESS = {
         lambda expected, rng: (0.5 + 0.15 * abs(expected)) * stats.t(5).rvs(len(expected), rng),
     ),
     "product": Scenario(_product_draw, _product_mean, each(["x3", "x5", "x6"])),
+    "maximum": Scenario(_maximum_draw, None, each(["copy"]), {"copy": 0.0}),
     "dense": Scenario(
         _dense_draw,
         _dense_mean,

@@ -1,36 +1,29 @@
-"""Wide tables and spectra: `python -m benchmarks.wide [COMMAND]`. Every command can be resumed."""
+"""Wide tables and spectra: `python -m benchmarks.wide COMMAND`. Every command can be resumed."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
 import cyclopts
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import stats
 from sklearn.cross_decomposition import PLSRegression
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import ElasticNetCV, LogisticRegressionCV, RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import (
     GridSearchCV,
     KFold,
     PredefinedSplit,
-    StratifiedKFold,
     cross_val_predict,
-    cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import leftout
-from benchmarks import planted
 from benchmarks.isolation import isolated
 from benchmarks.runner import Record, markdown, run_missing
+from benchmarks.scenarios import names
 
 app = cyclopts.App()
 
@@ -44,39 +37,6 @@ _OUTCOMES = {
 """Of modeldata's tables: the outcome, and the class that counts. A number is taken as its log."""
 REAL = ("meats:fat", "meats:protein", "tissue", *_OUTCOMES)
 _BLOCK, _LINES, _U_SHAPES = 20, 10, 3
-_ONE_ANALYSIS = """
-import json, sys, time, warnings
-warnings.simplefilter("ignore")
-import pandas as pd
-frame, start = pd.read_csv(sys.argv[1]), time.process_time()
-import leftout
-result = leftout.importance(frame, "y", random_state=int(sys.argv[2]), n_jobs=1, progress=False)
-table, seconds = result.table().set_index("term"), time.process_time() - start
-p = {name: table[name].to_dict() for name in ("p_value", "p_adjusted")}
-print(json.dumps({"seconds": seconds, "r2": result.diagnostics.predictiveness, **p}))
-"""
-"""A program that any release can run."""
-
-
-def draw(rng: np.random.Generator, n: int = 600) -> tuple[np.ndarray, np.ndarray]:
-    """Like mutations: mostly rare, related in blocks of eight, and acting in pairs and triples."""
-    scores = 0.8 * rng.normal(size=(n, 100)).repeat(8, axis=1) + 0.6 * rng.normal(size=(n, 800))
-    x = scores < special.ndtri(np.resize([0.4, 0.3, 0.2, 0.1, 0.05, 0.05, 0.02, 0.02], 800))
-    a = x[:, ::8].T
-    effects = [a[0] & a[1], a[2] & ~a[3], a[4] & a[5], a[6] & (a[7] | a[8]), a[9] & ~a[10] & ~a[11]]
-    risk = special.expit(
-        np.array([2, 1.5, -2, 1.5, -1.5]) @ effects + 0.3 * a[12:32].sum(axis=0) - 2.8
-    )
-    return x.astype(int), (rng.random(n) < risk).astype(int)
-
-
-def _mutations(seed: int) -> Record:
-    x, y = draw(np.random.default_rng(seed))
-    fit = leftout.fit(x, y, groups=[list(range(8))], repeats=1, random_state=seed, n_jobs=1)
-    check = fit.check(measure="auc").set_index("model").predictiveness
-    forest = RandomForestClassifier(300, random_state=seed)
-    folds = StratifiedKFold(5, shuffle=True, random_state=seed)
-    return {**check, "forest": cross_val_score(forest, x, y, cv=folds, scoring="roc_auc").mean()}
 
 
 def real_outcome(name: str) -> tuple[pd.DataFrame, pd.Series]:
@@ -135,25 +95,15 @@ def _peers(name: str, seed: int) -> Record:
     return scores
 
 
-def _genes(python: str, seed: int) -> Record:
-    frame = planted.draw("genes", 1000, np.random.default_rng(seed))
-    environment = dict(os.environ)
-    if python != sys.executable:
-        environment.pop("PYTHONPATH", None)
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(path := Path(folder, "genes.csv"), index=False)
-        command = [python, "-c", _ONE_ANALYSIS, str(path), str(seed)]
-        run = subprocess.run(command, env=environment, capture_output=True, check=True, cwd=folder)
-    answer = json.loads(run.stdout)
-    p, adjusted = pd.Series(answer["p_value"]), pd.Series(answer["p_adjusted"])
-    real = p.index.isin(frame.attrs["planted"])
-    return {
-        "Core-seconds": answer["seconds"],
-        "R²": answer["r2"],
-        "Of the eight, p < 0.05": int((p[real] < 0.05).sum()),
-        "Of the others, p < 0.05": float((p[~real] < 0.05).mean()),
-        "Any other after Holm": float((adjusted[~real] < 0.05).any()),
-    }
+def _of_mi(n_columns: int, seed: int) -> Record:
+    """The simulation of Mi et al. (2021, Nature Communications, Table 2)."""
+    rng = np.random.default_rng([seed, n_columns])
+    x = rng.normal(size=(n_columns, 300))
+    y = x[0] + 2 * np.log(1 + 2 * x[1] ** 2 + (x[2] + 1) ** 2) + x[3] * x[4] + rng.normal(size=300)
+    frame = pd.DataFrame(x.T, columns=names(n_columns)).iloc[:, rng.permutation(n_columns)]
+    result = leftout.importance(frame, y, groups=names(10), random_state=seed, n_jobs=1)
+    found = result.table().set_index("term").p_value < 0.05
+    return found[names(5)].astype(float).to_dict() | {"Useless": found.drop(names(5)).mean()}
 
 
 def omics(n_columns: int, rng: np.random.Generator, n: int = 500) -> tuple[pd.DataFrame, pd.Series]:
@@ -228,11 +178,14 @@ def _seeds(replicates: int, first_seed: int, **case: object) -> list[Record]:
     return [{**case, "seed": first_seed + at} for at in range(replicates)]
 
 
-@app.default
-def mutations(replicates: int = 6, first_seed: int = 1000, folder: Path = Path("output")) -> None:
-    """Held-out AUC on 600 rows of 800 binary columns, beside a forest."""
-    records = run_missing(_mutations, _seeds(replicates, first_seed), folder / "wide.jsonl")
-    print(markdown([_row("AUC", records)]))
+@app.command
+def product(replicates: int = 100, first_seed: int = 1000, folder: Path = Path("output")) -> None:
+    """How often each column is found in 300 rows, where x4 and x5 act only as a product."""
+    rows = []
+    for width in (100, 300):
+        cases = _seeds(replicates, first_seed, n_columns=width)
+        rows.append(_row(f"{width} columns", run_missing(_of_mi, cases, folder / "wide-mi.jsonl")))
+    print(markdown(rows))
 
 
 @app.command
@@ -246,23 +199,6 @@ def real(replicates: int = 3, first_seed: int = 1000, folder: Path = Path("outpu
         best, scores["leftout"] = scores.drop(columns="case").mean().idxmax(), own["leftout"]
         scores["leftout less the best"] = scores["leftout"] - scores[best]
         rows.append(_row(name, scores.to_dict("records")))
-    print(markdown(rows))
-
-
-@app.command
-def genes(
-    earlier: Path | None = None,
-    replicates: int = 6,
-    first_seed: int = 1000,
-    folder: Path = Path("output"),
-) -> None:
-    """Every column of the planted `genes`. `earlier` is the Python of another release."""
-    pythons = {"This release": sys.executable}
-    pythons |= {"Earlier release": str(earlier.absolute())} if earlier else {}
-    path, rows = folder / "wide-genes.jsonl", []
-    for name, python in pythons.items():
-        cases = _seeds(replicates, first_seed, python=python)
-        rows.append(_row(name, run_missing(_genes, cases, path)))
     print(markdown(rows))
 
 

@@ -77,7 +77,7 @@ def rate(values: pd.Series, seeds: pd.Series) -> Rate:
     return values.mean(), np.sqrt(np.square(sums).sum() * len(sums) / (len(sums) - 1)) / len(values)
 
 
-def _cell(name: str, value: Rate) -> str:
+def formatted(name: str, value: Rate) -> str:
     if np.isnan(value[0]):
         return ""
     if name in _MULTIPLES:
@@ -93,7 +93,7 @@ def _slices(terms: pd.DataFrame) -> Iterator[tuple[str, pd.Index]]:
 
 
 def _row(name: str, values: pd.DataFrame, seeds: pd.Series) -> Record:
-    cells = {key: _cell(key, rate(own, seeds)) for key, own in values.items()}
+    cells = {key: formatted(key, rate(own, seeds)) for key, own in values.items()}
     return {"Slice": name, "Samples": seeds[values.index].nunique(), **cells}
 
 

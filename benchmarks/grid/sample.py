@@ -22,13 +22,13 @@ from benchmarks.runner import Record
 _NULL_TERMS, _NEW_ROWS, _ROWS_FOR_A_TRUTH = 5, 500, 6000
 
 
-def judge(seed: int, fit: Callable[..., Any] | None = None, **axes: Any) -> Record:
+def judge(seed: int, **axes: Any) -> Record:
     """`axes` replace those that the seed draws. A refusal is recorded, and is no error."""
     cell = replace(Cell.of(seed), **axes)
-    sample, record = _Sample(cell, seed), {"cell": asdict(cell), "answers": {}}
+    sample, record = Sample(cell, seed), {"cell": asdict(cell), "answers": {}}
     start = time.process_time()
     try:
-        sample.train(fit or leftout.fit)
+        sample.train()
         for question in dict.fromkeys(["conditional", cell.question]):
             record["answers"][question] = getattr(sample, question.replace(" ", "_"))()
             record.setdefault("seconds", time.process_time() - start)
@@ -39,33 +39,34 @@ def judge(seed: int, fit: Callable[..., Any] | None = None, **axes: Any) -> Reco
     return record | {"all_seconds": time.process_time() - start}
 
 
-class _Sample:
+class Sample:
     """Each question gives columns of a table. A truth of NaN is only known to be positive."""
 
     def __init__(self, cell: Cell, seed: int) -> None:
         self._cell, self._seed, self._law = cell, seed, Law(cell, seed)
         self._rng, self._truths = np.random.default_rng([seed, 2]), Truths(self._law)
-        self._drawn = self._law.draw(cell.n_rows, cell.design, self._rng)
+        self.drawn = self._law.draw(cell.n_rows, cell.design, self._rng)
         useless = sorted({*range(cell.n_columns)} - {*self._law.real, self._law.driver})
         self._asked = [*self._law.real[:5], *useless[: _NULL_TERMS - 1], self._law.driver]
         self._place = {name: at for at, name in enumerate(self._law.names)}
         self._copy = ["copy"] if self._law.copied else []
         self._singles = [self._law.names[at] for at in self._asked]
-        self._usual = usual_regression.p_values(self._law, self._drawn, self._asked)
-        self._conditional = {
+        self._usual = usual_regression.p_values(self._law, self.drawn, self._asked)
+        self.importances = {
             self._law.names[at]: self._truths.conditional(at) for at in self._asked
-        }
+        } | dict.fromkeys(self._copy, 0.0)
+        """The conditional ones of the columns that are always asked about."""
         if cell.is_wide:
             self._singles = self._law.names
 
-    def train(self, fit: Callable[..., Any]) -> None:
+    def train(self) -> None:
         groups = [*self._singles, *self._copy]
         how = {"random_state": self._seed, "n_jobs": 1, "progress": False}
-        self._fit = fit(self._drawn.table, groups=groups, **self._drawn.arguments, **how)
+        self._fit = leftout.fit(self.drawn.table, groups=groups, **self.drawn.arguments, **how)
 
     def conditional(self) -> Record:
         def truth(term: str) -> float:
-            return self._conditional.get(term, np.nan if self._is_real(term) else 0.0)
+            return self.importances.get(term, np.nan if self._is_real(term) else 0.0)
 
         result = self._fit.importance()
         rows = self._rows(result, truth)

@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import special, stats
 
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import encode
+from leftout.data.design.sampling_design import SamplingDesign
 from leftout.inference.column_tests import ColumnTester
 from leftout.inference.columnwise import Fold, held_out_departures
 from leftout.regression.directions import own_directions

@@ -1,11 +1,5 @@
 import numpy as np
 import pytest
-
-
-def ridge(response, values, family, noise):
-    return shrunk_coefficients(response, values, family, noise, np.zeros(1 + len(family)))
-
-
 from scipy import special
 from sklearn.linear_model import BayesianRidge
 
@@ -13,6 +7,10 @@ from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
 from leftout.regression.shrinkage import shrunk_coefficients
 from leftout.regression.stepwise import Response
+
+
+def ridge(response, values, family, noise):
+    return shrunk_coefficients(response, values, family, noise, np.zeros(1 + len(family)))
 
 
 def test_one_family_gets_the_penalty_of_bayesian_ridge():

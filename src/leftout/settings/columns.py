@@ -24,9 +24,9 @@ class ColumnSettings:
     """The share of a column's effect that its directions may miss, as they do of a step."""
 
     u_shaped_share: float = 0.6
-    """Of the curved tests' error rate. Most effects that have no linear part are shaped like a U."""
+    """Of the curved tests' error rate. Most effects without a linear part are shaped like a U."""
     uneven_noise: float = 1.5
-    """The z from which noise counts as varying with a column. A miss is the worse error."""
+    """The z from which noise counts as varying with a column. A miss is worse."""
     trending_noise: float = 2.0
     """The same for noise that rises or falls along the column, which can go either way."""
     rows_for_even_noise: float = 30.0

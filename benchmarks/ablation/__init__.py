@@ -1,0 +1,1 @@
+"""What each mechanism of the method is worth, by switching it off on the same samples."""

@@ -1,0 +1,75 @@
+"""The mechanisms, each with the settings that switch it off and the panels that it is meant for."""
+
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any, Literal
+
+from benchmarks.ablation.panels import Panel
+from leftout.settings import Settings
+
+Stage = Literal["training", "projection", "inference"]
+
+
+@dataclass(frozen=True)
+class Mechanism:
+    stage: Stage
+    """The first that it changes. The work of earlier ones is shared with the default."""
+    off: dict[str, Any]
+    """Such as {"projection.selected_terms": 0}."""
+    panels: tuple[Panel, ...]
+
+    @property
+    def settings(self) -> Settings:
+        settings = Settings()
+        for path, value in self.off.items():
+            part, name = path.split(".")
+            changed = replace(getattr(settings, part), **{name: value})
+            settings = replace(settings, **{part: changed})
+        return settings
+
+
+def _training(path: str, value: Any, *panels: Panel) -> Mechanism:
+    return Mechanism("training", {path: value}, panels)
+
+
+def _without(learner: str, *panels: Panel) -> Mechanism:
+    others = tuple(one for one in Settings().stack.base_learners if one != learner)
+    return _training("stack.base_learners", others, "grid", *panels)
+
+
+def _projection(name: str, value: Any) -> Mechanism:
+    return Mechanism("projection", {f"projection.{name}": value}, ("grid", "real", "awkward"))
+
+
+def _inference(name: str, value: Any, *panels: Panel) -> Mechanism:
+    return Mechanism("inference", {f"inference.{name}": value}, ("grid", *panels))
+
+
+MECHANISMS = {
+    "Additive model": _without("additive"),
+    "Ridge": _without("ridge", "wide"),
+    "Elastic net": _without("elastic_net", "wide"),
+    "Boosted trees": _without("trees", "real", "wide"),
+    "Masked network": _without("network", "awkward"),
+    "The network's later stages": _training("network.later_stages", 0, "awkward"),
+    "All products of a found pair": _training("regression.interacting_pairs", 0, "grid", "real"),
+    "Random splits on wide tables": _training("trees.rows_for_best_splits", 0, "wide"),
+    "Repeats on small tables": _training("stack.rows_for_fewer_repeats", (), "small"),
+    "Dropping base learners on long tables": _training("stack.long_table", inf, "long"),
+    "Projection: selected terms": _projection("selected_terms", 0),
+    "Projection: ridges": _projection("with_ridges", False),
+    "Projection: trees": _projection("with_trees", False),
+    "Linear score test": _inference("linear_share", 0.0),
+    "Learned score test": _inference("linear_share", 1.0),
+    "Residualisation": _inference("residualise", False, "linear"),
+    "Learned test: fold dependence": _inference("fold_dependence", 1.0, "linear"),
+    "Learned test: reduced variance": _inference("test_variance_factor", 0.0, "one tree"),
+    "Second look at proxies": Mechanism("inference", {"proxies.confirms": False}, ("awkward",)),
+    "Bias bound: residual error": _inference("residual_factor", 0.0, "linear"),
+    "Bias bound: reduced variance": _inference("reduced_variance_factor", 0.0, "one tree"),
+    "Bias bound: full variance": _inference("full_variance_factor", 0.0, "real"),
+    "Bias bound: optimism": _inference("optimism_factor", 0.0, "real", "awkward"),
+    "Bias bound: nearest neighbours": _inference("inputs_for_neighbours", 0, "awkward"),
+    "Allowance for missed signal": _inference("with_missed_signal", False),
+    "Score tests as bounds": _inference("score_bounds", False),
+}

@@ -1,0 +1,74 @@
+"""The samples on which mechanisms are judged. Each panel goes through its tables by the seed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression
+from sklearn.tree import DecisionTreeRegressor
+
+from benchmarks import wide
+from benchmarks.calibration import Suite, sample_of, scenarios_of
+from benchmarks.grid.cells import Cell
+from benchmarks.grid.sample import Sample
+from benchmarks.real import SMALLEST_REAL, SOURCES
+from benchmarks.scoring import truth_of
+
+Panel = Literal["grid", "linear", "one tree", "real", "awkward", "small", "long", "wide"]
+_MOST_ROWS, _MOST_CELLS = 3000, 150_000
+"""A cell of the grid is scaled down to these, since it is fitted a dozen times."""
+
+
+class Problem(NamedTuple):
+    name: str
+    table: pd.DataFrame
+    arguments: dict[str, Any]
+    """Those of `leftout.fit`."""
+    truths: dict[str, float]
+    """Of the terms. NaN is not known."""
+
+
+def _of_grid(seed: int, **arguments: Any) -> Problem:
+    cell = Cell.of(seed)
+    n_rows = min(cell.n_rows, _MOST_ROWS)
+    cell = replace(cell, n_rows=n_rows, n_columns=min(cell.n_columns, _MOST_CELLS // n_rows))
+    sample = Sample(cell, seed)
+    arguments |= sample.drawn.arguments | {"groups": list(sample.importances), "repeats": 1}
+    return Problem(cell.signal, sample.drawn.table, arguments, sample.importances)
+
+
+def _of_scenarios(tables: list[tuple[Suite, str, int]], seed: int, **arguments: Any) -> Problem:
+    suite, name, n_rows = tables[seed % len(tables)]
+    scenario, least = scenarios_of(suite)[name], SMALLEST_REAL if suite == "real" else -np.inf
+    truths = {term: one if one > least else np.nan for term, one in truth_of(suite, name).items()}
+    arguments |= {"y": "y", "groups": scenario.groups}
+    return Problem(name, sample_of(suite, name, n_rows, seed), arguments, truths)
+
+
+def _of_wide(seed: int) -> Problem:
+    """Only the fit can be judged."""
+    name = wide.REAL[seed % len(wide.REAL)]
+    table, y = wide.real_outcome(name)
+    first = table.columns[-1]
+    return Problem(name, table, {"y": y, "groups": [first], "repeats": 1}, {first: np.nan})
+
+
+_AWKWARD: list[tuple[Suite, str, int]] = [
+    *(("core", name, 1500) for name in ("six", "proxy")),
+    *(("stress", name, 1500) for name in ("tree", "product", "dense", "tiles", "districts")),
+    ("stress", "maximum", 2000),
+]
+PANELS: dict[Panel, Callable[[int], Problem]] = {
+    "grid": _of_grid,
+    # Some safeguards are for a learner of the user's that is too stiff, or that overfits.
+    "linear": partial(_of_grid, learner=LinearRegression()),
+    "one tree": partial(_of_grid, learner=DecisionTreeRegressor(min_samples_leaf=5)),
+    "real": partial(_of_scenarios, [("real", name, 1500) for name in SOURCES], repeats=1),
+    "awkward": partial(_of_scenarios, _AWKWARD, repeats=1),
+    "small": partial(_of_scenarios, [("real", name, 500) for name in SOURCES]),
+    "long": partial(_of_scenarios, [("stress", "friedman", 20_000), ("core", "proxy", 20_000)]),
+    "wide": _of_wide,
+}
