@@ -104,7 +104,7 @@ def test_the_site_builds_with_its_formulas_and_every_public_name(tmp_path):
 
 def test_the_citation_and_the_changelog_name_this_release():
     assert f"\nversion: {leftout.__version__}\n" in (ROOT / "CITATION.cff").read_text()
-    release = leftout.__version__.rpartition(".")[0]
+    release = ".".join(leftout.__version__.split(".")[:2])
     assert f"\n## {release}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
 
 

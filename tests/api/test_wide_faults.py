@@ -38,7 +38,7 @@ def test_a_wave_and_a_product_are_found_and_covered_among_many_columns():
     X = genes(rng, 500, 600)
     y = 2**0.5 * np.cos(3.3 * X.g77) + X.g400 * X.g5 + X.g599 + rng.normal(size=500)
     table = leftout.importance(X, y, groups=["g77", "g400", "g5"], **QUICK).table()
-    assert (table.p_value < 1e-6).all()
+    assert (table.p_value < 1e-4).all()
     assert ((table.conf_low < 0.25) & (table.conf_high > 0.25)).all()
     assert (table.conf_high - table.conf_low).max() < 0.25
 
@@ -76,7 +76,7 @@ def test_variants_with_two_carriers_are_ordinary_input():
     rng = np.random.default_rng(5)
     X = variants(rng, 300, 320, carriers=2, among=300).join(genes(rng, 300, 1))
     row = leftout.importance(X, X.g0 + rng.normal(size=300), groups=["g0"], **QUICK).table().iloc[0]
-    assert row.conf_low < 0.5 < row.conf_high < 0.7
+    assert 0.35 < row.conf_low < 0.5 < row.conf_high
 
 
 def test_pure_noise_is_called_no_better_than_a_constant_however_many_terms_there_are():

@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 from leftout.cli.main import execute
-from leftout.inference.estimates import Estimates
+from leftout.inference.estimates import Estimates, Evidence
 from leftout.results.diagnostics import Diagnostics
-from leftout.results.io.earlier.rules import rules_of
 from leftout.results.result import Result
 
 
@@ -57,6 +56,8 @@ def result():
         plain_error=np.full(6, 0.01),
         degrees_of_freedom=np.full(6, np.inf),
         plug_in=estimate,
-        rules=rules_of({"version": 1, "score": None}),
+        evidence=Evidence(
+            *np.outer([0.02, 0.02, 0, 0.5, 0.02, 1, 0.5, 0.02, 0.3, 0.02], np.ones(6))
+        ),
     )
     return Result(estimates, Diagnostics(0.5, 200, 0, (), {}, ("Mind the [bold]gap.",)))

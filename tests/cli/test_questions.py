@@ -104,7 +104,7 @@ def test_every_question_is_printed_saved_shown_and_on_one_page(leftout, study):
         )
         assert saved._section(TableOptions(), saved._names()).title in page
     assert {"Albumin", "Calcium"} <= set(Path("a.md").read_text(encoding="utf-8").split())
-    assert sorted(map(str, Path().glob("a-*.html"))) == ["a-hierarchy.html", "a-interactions.html"]
+    assert list(map(str, Path().glob("*.html"))) == ["a.html"]
 
 
 def test_the_event_and_the_classes(leftout, study):

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import leftout
 from leftout import InputError
 from leftout.data.prepare import prepare
 
@@ -209,7 +210,7 @@ def test_written_dates_are_read_back(dates, layout):
 )
 def test_roles_in_real_tables(shared, file, outcome, set_aside, factors):
     path = shared / "data" / file
-    table = pd.read_excel(path, engine="calamine") if path.suffix == ".xlsx" else pd.read_csv(path)
+    table = leftout.read(path) if path.suffix == ".xlsx" else pd.read_csv(path)
     study = prepare(table, outcome)
     for role, expected in [("set aside", set_aside), ("factor", factors)]:
         assert ",".join(r.name for r in study.readings if r.role == role) == expected

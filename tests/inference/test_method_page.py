@@ -17,25 +17,36 @@ from sklearn.neighbors import KNeighborsRegressor
 import leftout
 from leftout.api.analysis import untrained
 
-N = 1200
+N = 1400
 COLUMNS = ["a", "b", "c"]
 
 
-def basis(visible):
+def basis(visible, knots=None):
     """The section "The basis": each term with its price."""
     terms, factor = [], 2 * np.log(max(len(COLUMNS), 4))
     for x in visible:
         terms += [(x, factor), (x**2, factor + 2)]
-        for knot in np.sort(x)[np.arange(1, 6) * N // 6]:
+        for knot in np.sort(x)[np.arange(1, 6) * N // 6] if knots is None else knots:
             hinge = np.maximum(knot - x if knot < 0 else x - knot, 0)
             terms += [(hinge, factor + 4), ((x > knot) * 1.0, factor + 5)]
-        terms += [(np.exp(-2 * (x - at) ** 2), factor + 5) for at in np.linspace(-2.1, 2.1, 7)]
-    return terms + [(one * other, 2 * factor) for one, other in combinations(visible, 2)]
+        terms += [(wave(0.9 * j * x), factor + 5) for j in range(1, 7) for wave in (np.sin, np.cos)]
+    products = (one for size in (2, 3) for one in combinations(visible, size))
+    return terms + [(np.prod(one, axis=0), len(one) * factor) for one in products]
+
+
+def single_terms(inputs, group):
+    """The section "Missed signal": an input's line, products, and curves of its binned value."""
+    x, normal = inputs[group], stats.norm.ppf(np.linspace(0.01, 0.99, 99))
+    binned = (np.clip(np.floor(4 * x), -12, 11) + 0.5) / 4
+    curves = [term for term, _ in basis([binned], normal[np.arange(1, 6) * 99 // 6])]
+    steps = [binned > edge for edge in np.unique(binned)[:-1]]
+    return [x, *(x * other for at, other in enumerate(inputs) if at != group), *curves[1:], *steps]
 
 
 def residual(values, controls):
-    matrix = np.column_stack([np.ones(N), *controls])
-    return values - matrix @ np.linalg.lstsq(matrix, values)[0]
+    matrix = np.column_stack([np.ones(N), *map(stats.zscore, controls)])
+    gram = matrix.T @ matrix + 1e-9 * N * np.eye(matrix.shape[1])
+    return values - matrix @ np.linalg.solve(gram, matrix.T @ values)
 
 
 def forward_selection(target, terms):
@@ -52,7 +63,9 @@ def forward_selection(target, terms):
         best = profit.argmax()
         if profit[best] <= 0:
             break
-        effect[best] = max(np.sum((axes[best] * left) ** 2) / variance, 1)
+        axis = axes[best]
+        deleted = axis * (left - (axis @ left) * axis) / (1 - axis**2)
+        effect[best] = max(np.sum(deleted**2) / variance, 1)
         if chi_squared[best] / effect[best] > prices[best]:
             chosen.append(terms[best][0])
             noise += effect[best] * variance
@@ -114,20 +127,29 @@ def analysis(y, inputs, group, own, neighbour):
         p = stats.chi2.sf(
             statistic * (1 + shift) / (1 + 2 * shift), (1 + shift) ** 2 / (1 + 2 * shift)
         )
-        adjusted = [-np.expm1(np.log1p(-p) * (1 + shift) / 0.7) if p < 1 else 1]
+        adjusted = [-np.expm1(np.log1p(-p) * (1 + shift) / 0.85) if p < 1 else 1]
         if learned_bound > 0 or value == 0:
             shift = z**2 * value / learned_bound if value else 0
             p = stats.norm.sf(z - np.sqrt(shift))
-            adjusted.append(-np.expm1(np.log1p(-p) * (1 + shift) / 0.3) if p < 1 else 1)
+            adjusted.append(-np.expm1(np.log1p(-p) * (1 + shift) / 0.15) if p < 1 else 1)
         return min(adjusted)
 
     def largest_rejected(p_value, rate):
         return 0 if p_value(0) >= rate else optimize.brentq(lambda v: p_value(v) - rate, 0, 1)
 
     # The interval
-    if (raised := largest_rejected(score_p, 0.2)) > 0:
-        estimate = max(estimate, raised)
-    positive, resolution = max(estimate, 0), 4 * np.mean((y - full) ** 2) / total_variance / N
+    resolution = 4 * np.mean((y - full) ** 2) / total_variance / N
+    each = (linear_bound, statistic), (learned_bound, max(z, 0) ** 2)
+    floor = max(bound * (1 - (1 + np.sqrt(2)) / max(size, 1e-9)) for bound, size in each)
+    if floor > max(estimate, 0):
+        estimate, variance = floor, variance + resolution * (floor - max(estimate, 0))
+    positive = max(estimate, 0)
+
+    # The allowance for missed signal
+    matches = [np.corrcoef(one, y - full)[0, 1] ** 2 for one in single_terms(inputs, group)]
+    best = max(matches) * np.var(y - full) / total_variance
+    limit = (np.sqrt(best) + 1.645 * np.sqrt(resolution / 4)) ** 2
+    downward = max(downward, np.sqrt(max((limit / 1.96) ** 2 - limit * resolution, 0)))
 
     def p_value(value):
         lead = 2 * (positive - np.sqrt(positive * value))

@@ -89,10 +89,11 @@ def test_degrees_of_freedom_follow_barnard_and_rubin(missing, n_tables, complete
     assert barnard_rubin(np.array(missing), n_tables, np.inf) == pytest.approx(large_sample)
 
 
-def test_the_linear_test_is_d1_on_the_raw_scores():
+def test_the_linear_test_is_d1_where_all_directions_lack_the_same_share():
     m, k, rng = 6, 3, np.random.default_rng(1)
     within = np.cov(rng.normal(size=(k, 10)))
-    raw = rng.normal(0.8, 0.5, (m, k))
+    evenly = np.linalg.qr(np.column_stack([np.ones(m), rng.normal(size=(m, k))]))[0][:, 1:]
+    raw = 0.8 + 1.2 * evenly @ np.linalg.cholesky(within).T
     mean, inverse = raw.mean(axis=0), np.linalg.inv(within)
     r, t = (1 + 1 / m) * np.trace(np.cov(raw.T) @ inverse) / k, k * (m - 1)
     d1, freedom = mean @ inverse @ mean / (k * (1 + r)), 4 + (t - 4) * (1 + (1 - 2 / t) / r) ** 2

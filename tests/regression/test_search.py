@@ -34,7 +34,8 @@ def test_finds_a_product_of_thresholds(values):
         size=2000
     )
     terms, _ = search(values, Response(y, Link.IDENTITY, SamplingDesign.of(np.ones(2000))))
-    knots = dict(zip(terms.input[0, :2].tolist(), terms.knot[0, :2].tolist(), strict=True))
+    strongest = terms[terms.degree == 2]
+    knots = dict(zip(strongest.input[0, :2].tolist(), strongest.knot[0, :2].tolist(), strict=True))
     assert knots == pytest.approx({3: 0.4, 7: -0.2}, abs=0.03)
 
 

@@ -39,7 +39,7 @@ def normal(n, width, seed=0):
 
 def test_a_sets_loss_is_that_of_plain_weighted_least_squares():
     x = normal(400, 4)
-    target = x[:, 0] + x[:, 1] + x[:, 2] / 2 + normal(400, 1, 1)[:, 0]
+    target = x[:, 0] + x[:, 1] + x[:, 2] / 2 + x[:, 2] * x[:, 3]
     weights = np.exp(x[:, 3] / 3)
     surrogate, _ = searched(x, target, weights=weights)
     (own,), root = own_directions(inputs_of(x), np.arange(2), Settings().regression), weights**0.5

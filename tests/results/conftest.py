@@ -1,13 +1,14 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 from leftout.data.sample import ColumnReading
-from leftout.inference.estimates import Estimates, Evidence, ScoreTests
+from leftout.inference.estimates import Estimates, Evidence, Rules, ScoreTests
 from leftout.results.annotations import Annotations
 from leftout.results.diagnostics import Diagnostics
-from leftout.results.io.earlier.rules import rules_of
+from leftout.results.io.earlier.rules import FirstFormatTests
 from leftout.results.result import Result
 
 
@@ -25,12 +26,13 @@ def build_result(
     warnings=(),
     **settings,
 ):
-    """Made-up numbers under the simple rules of format version 1. The plain error is halved."""
+    """Made-up numbers with symmetric intervals, for views only. The plain error is halved."""
     estimate = np.array(estimate, dtype=float)
     count = len(estimate) // (1 + len(subgroups))
     terms = tuple(terms or (f"x{position}" for position in range(count)))
     if covariance is None:
         covariance = np.diag(np.broadcast_to(error, estimate.shape) ** 2)
+    z = None if score is None else np.array(score, dtype=float)
     optional = {"plug_in": plug_in, "subset_error": subset_error}
     estimates = Estimates(
         terms=terms,
@@ -39,7 +41,10 @@ def build_result(
         covariance=np.array(covariance),
         plain_error=np.sqrt(np.diag(covariance)) / 2,
         degrees_of_freedom=np.broadcast_to(freedom, estimate.shape),
-        rules=rules_of({"version": 1, "score": score}),
+        rules=Rules(tests=partial(FirstFormatTests, z), rank_steps=1),
+        score_tests=None
+        if z is None
+        else ScoreTests(*np.zeros((3, len(z))), z, np.zeros(len(z)), 0.85),
         **{name: np.array(values) for name, values in optional.items() if values is not None},
     )
     return Result(estimates, diagnostics_for(terms, subgroups, warnings, settings))
@@ -63,7 +68,13 @@ def diagnostics_for(terms, subgroups, warnings, settings):
         "versions": {"leftout": "0.1.0", "jax": "0.10.0"},
     }
     columns = (ColumnReading("chd", "outcome"), *(ColumnReading(term, "numeric") for term in terms))
-    return Diagnostics(0.21, 462, 0, columns, defaults | settings, tuple(warnings))
+    settings = defaults | settings
+    outcome = {"name": settings["outcome"], "type": settings["outcome_type"]}
+    outcome |= {
+        "classes": settings["classes"],
+        "event": "yes" if outcome["type"] == "binary" else None,
+    }
+    return Diagnostics(0.21, 462, 0, columns, {"description": outcome} | settings, tuple(warnings))
 
 
 def current_estimates(values, error=0.005, z=None, diagonal=False, **fields):
@@ -85,7 +96,9 @@ def current_estimates(values, error=0.005, z=None, diagonal=False, **fields):
     )
     if z is not None:
         z, unit = np.array(z, dtype=float), 1e-4 * ones
-        fields["score_tests"] = ScoreTests(z**2, ones, unit, z, unit, 0.7)
+        fields["score_tests"] = ScoreTests(
+            np.nan_to_num(z, neginf=0) ** 2, ones, unit, z, unit, 0.7
+        )
     return Estimates(
         terms=tuple(values),
         subgroups=fields.pop("subgroups", ()),

@@ -14,18 +14,14 @@ VERSION_1 = Path(__file__).with_name("version-1.leftout")
 
 
 @given(names=st.lists(st.text(), min_size=4, max_size=4, unique=True), seed=st.integers(0, 1000))
-def test_a_round_trip_is_exact(make_result, tmp_path_factory, names, seed):
+def test_a_round_trip_is_exact(make_current, tmp_path_factory, names, seed):
     generator = np.random.default_rng(seed)
-    factor = generator.normal(size=(6, 3)) * 10.0 ** generator.integers(-9, 9)
-    result = make_result(
-        generator.normal(size=6),
-        terms=names[:2],
-        subgroups=names[2:],
-        covariance=factor @ factor.T,
-        freedom=[np.inf, 12][seed % 2],
-        score=[*generator.normal(size=5), -np.inf],
-        plug_in=generator.random(6, dtype=np.float32) if seed % 3 else None,
-        warnings=names,
+    result = make_current(
+        dict(zip(names, generator.normal(0, 0.1, (2, 3)), strict=False)),
+        error=10.0 ** generator.uniform(-9, 0, 6),
+        subgroups=tuple(names[2:]),
+        z=[*generator.normal(size=5), -np.inf] if seed % 2 else None,
+        plug_in=generator.random(6) if seed % 3 else None,
     )
     path = tmp_path_factory.getbasetemp() / "round-trip.leftout"
     result.save(path)
@@ -40,10 +36,11 @@ def test_a_round_trip_is_exact(make_result, tmp_path_factory, names, seed):
         pd.testing.assert_frame_equal(view(loaded), view(result), check_exact=True)
 
 
-def test_the_file_is_strict_json_even_with_numpy_settings(make_result, tmp_path):
-    make_result(score=[1, 2, -np.inf], folds=np.int64(3)).save(tmp_path / "a.leftout")
+def test_the_file_is_strict_json_even_with_numpy_settings(make_current, tmp_path):
+    result = make_current({"a": 0.1, "b": 0}, z=[2, -np.inf], settings={"folds": np.int64(3)})
+    result.save(tmp_path / "a.leftout")
     document = json.loads((tmp_path / "a.leftout").read_text(), parse_constant=pytest.fail)
-    assert document["estimates"]["score"]["values"] == [1, 2, "-Infinity"]
+    assert document["estimates"]["score_tests"]["learned_z"]["values"] == [2, "-Infinity"]
     assert document["diagnostics"]["settings"]["folds"] == 3
 
 
@@ -74,7 +71,7 @@ def test_reformatting_is_no_damage(tmp_path):
         (lambda saved: b'[{"term": "a"}]', "not a saved leftout result"),
         (lambda saved: saved.replace(b"0.12", b"0.13"), "checksum"),
         (lambda saved: saved.replace(b'"estimates"', b'"other"'), "'estimates' is missing"),
-        (lambda saved: saved.replace(b'"version": 1', b'"version": 4'), "newer.*Upgrade"),
+        (lambda saved: saved.replace(b'"version": 1', b'"version": 99'), "newer.*Upgrade"),
         (lambda saved: saved.replace(b'"version": 1', b'"version": "x"'), "format version"),
     ],
 )

@@ -11,7 +11,7 @@ from leftout.cli.outputs import table_options, write_outputs, write_report
 from leftout.cli.terminal import tell
 from leftout.data.sample import Sample
 from leftout.errors import InputError, TrainingError
-from leftout.estimand.measures import measure_for
+from leftout.estimand.measures import MEASURES
 from leftout.estimand.request import Request
 from leftout.results.answer import Answer
 from leftout.results.options import TableOptions
@@ -34,7 +34,7 @@ def check_view(view: ViewFlags, sample: Sample, request: Request, measure: str) 
         raise InputError("--compare-subgroups needs subgroups. Add --by COLUMN.")
     if view.compare_horizons and len(sample.outcome.description.follow_up) < 2:
         raise InputError("--compare-horizons needs several horizons. Repeat --horizon.")
-    if view.plug_in and not measure_for(measure, sample.outcome.type).squared:
+    if view.plug_in and measure in MEASURES and not MEASURES[measure].squared:
         raise InputError(f"--plug-in applies to the measures r2 and mse, not to {measure}.")
 
 

@@ -112,7 +112,7 @@ class ColumnTester:
         noise = np.square(residuals).sum(axis=1)
         is_uneven = _z(squares.sum(axis=1), noise) > settings.uneven_noise
         along = np.square(scores.mT @ directions).sum(axis=1)
-        is_uneven |= _rows_behind(along, design) < settings.rows_for_even_noise
+        is_uneven |= _units_behind(along, design) < settings.rows_for_even_noise
         if trend is None:
             return is_uneven
         return is_uneven | (np.abs(_z(trend, np.sqrt(noise))) > settings.trending_noise)
@@ -124,16 +124,16 @@ class ColumnTester:
         """
         design, along = self._design, scores.mT @ directions
         products = np.einsum("con,con->nc", along, self._whitened.T - along)
-        behind = _rows_behind(np.square(along).sum(axis=1), design)
+        behind = _units_behind(np.square(along).sum(axis=1), design)
         freedom = np.clip(behind - 1, 1, design.degrees_of_freedom)
         variance = design.variance_of_mean(products) * behind / np.maximum(behind - 1, 1e-3)
         ratio = np.square(scores).sum(axis=(1, 2)) ** 2 * self._units_left / (variance + 1e-300)
         return (freedom + rank / 2 - 1) * np.log1p(ratio / freedom)
 
 
-def _rows_behind(squares: Floats, design: SamplingDesign) -> Floats:
-    """Satterthwaite's count for each row of squared directions."""
-    parts = squares * np.square(design.relative_weights)
+def _units_behind(squares: Floats, design: SamplingDesign) -> Floats:
+    """Satterthwaite's count of rows or clusters, for each row of squared directions."""
+    parts = design.shares((squares * design.relative_weights).T).T
     parts /= parts.sum(axis=1, keepdims=True) + 1e-300
     return 1 / np.maximum(np.square(parts).sum(axis=1), 1 / len(design))
 

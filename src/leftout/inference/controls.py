@@ -81,9 +81,10 @@ def _terms(
     for at in np.argsort(-z)[: np.count_nonzero(z > settings.z_for_fine_steps)]:
         own = visible & (terms.degree == 1) & (terms.input[:, 0] == search.curved_inputs[at])
         # Steps at every value leave nothing for other curves to add.
-        steps = own & (places >= len(search.basis.terms))
-        n_values = len(np.unique(search.basis.values[:, search.curved_inputs[at]]))
-        finer = controls & ~own | steps if steps.sum() == n_values - 1 else controls | own
+        needless = (places < len(search.basis.terms)) & search.has_few_values(
+            search.curved_inputs[at]
+        )
+        finer = np.where(own, ~needless, controls)
         if finer.sum() * settings.rows_per_control <= design.effective_rows:
             controls = finer
     return controls

@@ -57,7 +57,11 @@ class HeldOut:
         assert self.inputs is not None
         rows = np.random.default_rng(0).permutation(self.inside)
         rows = rows[: self.settings.inference.rows_for_selection]
-        return HeldOutSearch(self.inputs, self.population, rows, self.mean(0, rows), self.settings)
+        full, kept = (
+            self.mean(0, rows),
+            ~self.on_inputs(np.asarray(self.question.masks.any(axis=0))),
+        )
+        return HeldOutSearch(self.inputs, self.population, rows, full, kept, self.settings)
 
     def hidden(self, mask: int) -> Booleans:
         """Alternatives by inputs. A mask's prediction is a sum of one function under each."""

@@ -151,7 +151,7 @@ def _from_scores(scores: Floats, rank: float) -> _LinearTest:
     """The test known as D1, for scores whose covariance within a table is the identity.
 
     D1 takes all directions to miss the same share of information. Where they do not, the statistic
-    has fewer degrees of freedom than its rank, which Satterthwaite's approximation gives.
+    and the variance between tables have fewer degrees of freedom, by Satterthwaite's approximation.
     """
     n_tables = len(scores)
     increase = max(float(_between(scores).sum()) / rank, _ROUNDING)
@@ -162,7 +162,7 @@ def _from_scores(scores: Floats, rank: float) -> _LinearTest:
     squares *= (n_tables - 1) ** 2 / ((n_tables + 1) * max(n_tables - 2, 1))
     spread = max(squares / rank - increase**2, 0) / (1 + increase) ** 2
     effective = rank / (1 + spread)
-    between = effective * (n_tables - 1)
+    between = (n_tables - 1) * rank * min(rank * increase**2 / max(squares, 1e-300), 1)
     if between > 4:
         freedom = 4 + (between - 4) * (1 + (1 - 2 / between) / increase) ** 2
     else:

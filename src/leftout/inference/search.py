@@ -1,5 +1,6 @@
 """Forward selection in the basis, on held-out rows, for residualisation and the bias bounds."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from leftout.regression.scores import indicators
 from leftout.regression.screening import screen
 from leftout.regression.terms import WAVES, Shape, Terms, knotted
 from leftout.settings import Settings
+from leftout.settings.regression import RegressionSettings
 
 
 class Found(NamedTuple):
@@ -37,14 +39,19 @@ class HeldOutSearch:
         population: Population,
         rows: Integers,
         full: Floats,
+        adjusted_for: Booleans,
         settings: Settings,
     ) -> None:
-        """`full` is the held-out prediction of those rows."""
+        """`full` is the held-out prediction of those rows. No mask hides the inputs that are
+        `adjusted_for`."""
         self.rows, self.population, self.inputs = rows, population.take(rows), inputs.take(rows)
         self._design, self._settings = self.population.design, settings.inference
         targets, regression = self.population.targets, settings.regression
         self.screening = screen(self.inputs, targets, self._design, regression, targets - full)
-        self.basis = Basis(self.inputs, self.screening.terms, regression)
+        terms = self.screening.terms
+        if len(adjusted_for) > max(regression.most_curved_inputs, 2 * adjusted_for.sum()):
+            terms = self._with_own_screening(terms, adjusted_for, regression)
+        self.basis = Basis(self.inputs, terms, regression)
         self._selector = Selector(self.basis.features, self._design.relative_weights, self._design)
         self.units = population.design.effective_units
         """Those of the whole population."""
@@ -60,6 +67,17 @@ class HeldOutSearch:
         curved = (found.gains * ~self.basis.terms.is_input[found.chosen]).sum(axis=1) / len(design)
         return Found(found.chosen, found.fitted, explained - of_intercept, curved)
 
+    def _with_own_screening(
+        self, terms: Terms, few: Booleans, settings: RegressionSettings
+    ) -> Terms:
+        """Many columns that a confounder drives would otherwise crowd it out of the basis."""
+        if not (places := np.flatnonzero(few)).size:
+            return terms
+        own = screen(
+            self.inputs.only(places), self.population.targets, self._design, settings
+        ).terms
+        return Terms.join([replace(own, input=places[own.input]), terms[~terms.visible(~few)]])
+
     @cached_property
     def curved_inputs(self) -> Integers:
         """Those that have all their curves in the basis, the most relevant first."""
@@ -68,8 +86,23 @@ class HeldOutSearch:
 
     @cached_property
     def terms(self) -> Terms:
-        """Those of the basis, and then fine steps, which are controls only all together."""
-        return Terms.join([self.basis.terms, *self._fine_steps])
+        """Those of the basis, and then fine ones, which are controls only all together.
+
+        A hinge beside each step gives every bin a slope of its own, unless it holds one value.
+        """
+        hinges = [
+            Terms.of(Shape.ABOVE, steps.input[:, 0], steps.knot[:, 0])
+            for steps, at in zip(self._fine_steps, self.curved_inputs, strict=True)
+            if not self.has_few_values(at)
+        ]
+        return Terms.join([self.basis.terms, *self._fine_steps, *hinges])
+
+    def has_few_values(self, at: int) -> bool:
+        """Whether an input has so few that it can have a step at each."""
+        cells, settings = self.basis.values[:, at], self._settings
+        return len(np.unique(cells)) <= min(
+            len(cells) // settings.rows_per_value, settings.most_values
+        )
 
     def still_uneven(self, residuals: Floats) -> Floats:
         """Residuals by curved inputs: the z of the differences between that input's fine bins.
@@ -80,6 +113,9 @@ class HeldOutSearch:
             return np.empty((len(residuals), 0))
         pulls, counts = residuals * self._design.weights, np.array(list(map(len, self._fine_steps)))
         sums, squares = pulls @ self._bins, np.square(pulls) @ self._bins
+        # Where a level never occurs, the residuals are all alike, and too small to matter.
+        even = np.square(self._design.weights) @ self._bins
+        squares = np.maximum(squares, np.outer(self._design.mean(np.square(residuals).T), even))
         each = (np.square(sums) / (squares + 1e-300)).reshape(len(residuals), len(counts), -1)
         chi_squared = each.sum(axis=2) / self._design.design_effect(residuals.T)[:, None]
         return (chi_squared - counts - 1) / np.sqrt(2 * counts + 2)
@@ -88,10 +124,10 @@ class HeldOutSearch:
     def _fine_steps(self) -> list[Terms]:
         """At every value of an input that has few, and otherwise at quantiles."""
         values, settings, steps = self.basis.values, self._settings, []
-        most = min(len(values) // settings.rows_per_value, settings.most_values)
         count = min(len(values) // settings.rows_per_bin, settings.most_bins)
         for at in self.curved_inputs:
-            if len(distinct := np.unique(values[:, at])) <= most:
+            if self.has_few_values(at):
+                distinct = np.unique(values[:, at])
                 steps.append(Terms.of(Shape.STEP, np.full(len(distinct) - 1, at), distinct[:-1]))
             else:
                 steps.append(knotted(Shape.STEP, values, np.array([at]), count))

@@ -12,7 +12,7 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted
-from leftout.learners.linear import ridge_slopes, to_link_scale
+from leftout.learners.linear import RefittedRidge, choose_ridge, to_link_scale
 from leftout.learners.training import Training
 from leftout.learners.validation import ValidationFit, ValidationSplit
 from leftout.regression.basis import Basis, Standardised
@@ -41,8 +41,8 @@ class _Output:
 class Additive(Fitted):
     outputs: list[_Output]
     link: Link
-    all_lines: tuple[Floats, Floats] | None = None
-    """Where screening dropped some: the centre of each input, and outputs by inputs of slopes."""
+    all_lines: RefittedRidge | None = None
+    """Of the residuals, where screening dropped some inputs."""
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         """A term with a hidden input counts as its mean."""
@@ -50,12 +50,7 @@ class Additive(Fitted):
 
     def linear(self, rows: Encoded, hidden: Booleans) -> Floats:
         linear = np.stack([one(rows.completed, hidden) for one in self.outputs], axis=-1)
-        if self.all_lines is not None:
-            centre, slopes = self.all_lines
-            centred = rows.completed - centre
-            for output, own in enumerate(slopes):
-                linear[..., output] += (own * ~hidden) @ centred.T
-        return linear
+        return linear if self.all_lines is None else linear + self.all_lines(rows, hidden)
 
 
 @dataclass(frozen=True)
@@ -154,8 +149,9 @@ def _with_all_lines(model: Additive, split: ValidationSplit, unseen: Booleans) -
         return model
     nothing = np.zeros((1, len(known.inputs.owner)), dtype=bool)
     means = known.link.mean(model.linear(known.inputs, nothing)[0]).T
-    slopes, penalty, _ = ridge_slopes(split, known.targets.T - means, unseen)
+    penalty, _, residuals = choose_ridge(split, known.targets.T - means, unseen)
     if penalty > known.settings.linear.negligible_penalty * split.ridge.largest_eigenvalue:
         return model
-    gain = to_link_scale(split.ridge.sums(known.inputs.completed, slopes), means, known)
-    return replace(model, all_lines=(split.ridge.centre, gain[:, None] * slopes))
+    lines = RefittedRidge.at(penalty, split, residuals)
+    gain = to_link_scale(lines(known.inputs, nothing)[0].T, means, known)
+    return replace(model, all_lines=replace(lines, targets=gain[:, None] * residuals))

@@ -57,33 +57,68 @@ class _Calibration:
         return self.link.means(self.intercept + self.gain * index)
 
 
-class RidgeSlopes(NamedTuple):
-    """Arrays have the targets first."""
+@dataclass(frozen=True)
+class RefittedRidge:
+    """Under a mask its slopes are a refit's.
 
-    slopes: Floats
+    Setting the hidden slopes to zero would not do, since slopes of nearly collinear inputs are huge
+    and cancel. The refit takes another penalty if what it lacks clearly calls for one.
+    """
+
+    ridge: Ridge
+    targets: Floats
+    """Outputs by the known rows."""
+    penalties: Floats
+    prices: Floats
+
+    @classmethod
+    def at(cls, penalty: float, split: ValidationSplit, targets: Floats) -> "RefittedRidge":
+        ridge, settings = split.ridge, split.known.settings.linear
+        penalties = np.r_[penalty, ridge.largest_eigenvalue * np.array(settings.of_refits)]
+        # With nothing hidden, no other penalty may win.
+        deviances = ridge.deviances(targets, penalties)
+        prices = np.maximum(deviances[:, :1] - deviances, 0) + settings.price_of_a_change
+        prices[:, 0] = 0
+        return cls(ridge.compact(), targets, penalties, prices)
+
+    def __call__(self, rows: Encoded, hidden: Booleans) -> Floats:
+        """Masks on the inputs by rows by outputs, without an intercept."""
+        n_outputs = len(self.targets)
+        index = np.empty((len(hidden), n_outputs, len(rows)))
+        for some in slices(len(hidden), _CELLS_AT_ONCE // (max(rows.values.shape) * n_outputs)):
+            targets, prices = (
+                np.tile(one, (len(hidden[some]), 1)) for one in (self.targets, self.prices)
+            )
+            each = np.repeat(hidden[some], n_outputs, axis=0)
+            slopes = self.ridge.slopes(targets, each, self.penalties, prices)
+            index[some] = self.ridge.sums(rows.completed, slopes).reshape(-1, *index.shape[1:])
+        return index.mT
+
+
+class RidgeChoice(NamedTuple):
+    """Arrays are outputs by the known rows."""
+
     penalty: float
     held_out: Floats
-    """Each known row's index, from the other rows."""
+    """Each row's index, from the other rows."""
+    targets: Floats
+    """Those of unseen rows are their predictions from the others, and so change no slope."""
 
 
-def ridge_slopes(split: ValidationSplit, targets: Floats, unseen: Booleans) -> RidgeSlopes:
-    """At the penalty with the least held-out error, and as if the `unseen` rows were absent."""
+def choose_ridge(split: ValidationSplit, targets: Floats, unseen: Booleans) -> RidgeChoice:
+    """The penalty with the least held-out error."""
     ridge, known, settings = split.ridge, split.known, split.known.settings.linear
     penalties = ridge.largest_eigenvalue * settings.penalties
     errors, weights = ridge.leave_one_out_errors(targets, penalties), known.design.weights
     best = int((np.square(errors).sum(axis=1) @ weights).argmin())
     if known.design.clusters is not None:
         best += _further_steps_for_clusters(split, targets, penalties[best:])
-    penalty = penalties[[best]]
-    held_out = (targets - (targets @ weights)[:, None]) / np.maximum(1 - weights, 1e-12) - errors[
-        best
-    ]
+    centred = targets - (targets @ weights)[:, None]
+    held_out = centred / np.maximum(1 - weights, 1e-12) - errors[best]
     if unseen.any():
-        # Rows whose targets are their own predictions from the others change nothing.
         targets = targets.astype(float)
-        targets[:, unseen] -= ridge.leave_out_errors(targets, penalty, unseen)[0]
-    nothing = np.zeros((len(targets), len(ridge.centre)), dtype=bool)
-    return RidgeSlopes(ridge.slopes(targets, nothing, penalty), float(penalty[0]), held_out)
+        targets[:, unseen] -= ridge.leave_out_errors(targets, penalties[[best]], unseen)[0]
+    return RidgeChoice(float(penalties[best]), held_out, targets)
 
 
 def _further_steps_for_clusters(split: ValidationSplit, targets: Floats, penalties: Floats) -> int:
@@ -110,30 +145,12 @@ def to_link_scale(changes: Floats, means: Floats, known: Training) -> Floats:
 
 
 @dataclass(frozen=True)
-class RefittedRidge(Fitted):
-    """Under a mask its slopes are a refit's.
-
-    Setting the hidden slopes to zero would not do, since slopes of nearly collinear inputs are huge
-    and cancel. The refit takes another penalty if what it lacks clearly calls for one.
-    """
-
-    ridge: Ridge
-    targets: Floats
-    penalties: Floats
-    prices: Floats
+class CalibratedRidge(Fitted):
+    index: RefittedRidge
     calibration: _Calibration
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
-        n_outputs = len(self.targets)
-        index = np.empty((len(masks), n_outputs, len(rows)))
-        for some in slices(len(masks), _CELLS_AT_ONCE // (max(rows.values.shape) * n_outputs)):
-            hidden = np.repeat(masks[some][:, rows.owner], n_outputs, axis=0)
-            targets, prices = (
-                np.tile(one, (len(masks[some]), 1)) for one in (self.targets, self.prices)
-            )
-            slopes = self.ridge.slopes(targets, hidden, self.penalties, prices)
-            index[some] = self.ridge.sums(rows.completed, slopes).reshape(-1, *index.shape[1:])
-        return self.calibration(index.mT)
+        return self.calibration(self.index(rows, masks[:, rows.owner]))
 
 
 @dataclass(frozen=True)
@@ -146,20 +163,15 @@ class _RidgeFit(ValidationFit):
         return self.finished(split)
 
     def finished(self, split: ValidationSplit) -> Fitted:
-        ridge, targets, settings = split.ridge, split.known.targets.T, split.known.settings.linear
-        penalties = np.r_[self.penalty, ridge.largest_eigenvalue * np.array(settings.of_refits)]
-        # With nothing hidden, no other penalty may win.
-        deviances = ridge.deviances(targets, penalties)
-        prices = np.maximum(deviances[:, :1] - deviances, 0) + settings.price_of_a_change
-        prices[:, 0] = 0
-        return RefittedRidge(ridge.compact(), targets, penalties, prices, self.calibration)
+        index = RefittedRidge.at(self.penalty, split, split.known.targets.T)
+        return CalibratedRidge(index, self.calibration)
 
 
 def validate_ridge(split: ValidationSplit) -> ValidationFit:
-    slopes, penalty, held_out = ridge_slopes(split, split.known.targets.T, split.is_judged)
+    penalty, held_out, targets = choose_ridge(split, split.known.targets.T, split.is_judged)
     calibration = _Calibration.of(held_out, split.known)
-    index = split.ridge.sums(split.training.inputs.take(split.validation).completed, slopes)
-    return _RidgeFit(calibration(index.T), penalty, calibration)
+    model = CalibratedRidge(RefittedRidge.at(penalty, split, targets), calibration)
+    return _RidgeFit(split.predicted_by(model), penalty, calibration)
 
 
 @dataclass(frozen=True)

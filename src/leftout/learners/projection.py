@@ -64,10 +64,7 @@ class Projection:
         )
         far = self._distance(gaps.mT).sum(axis=1) > self._settings.negligible_distance
         start = self._link.of(averages[far].astype(float))
-        # A bend lets the average over hidden columns flatten the prediction at its ends.
-        own = np.stack([start, np.sqrt(1 + start**2)], axis=1)
-        own *= ~self._flatters(averages[far, : self._count], gaps[far])[:, None, None]
-        means[far] = self._regress(masks[far, None], start, own)
+        means[far] = self._regress(masks[far, None], start, start[:, None][:, :0])
         return means
 
     def additive_in(self, pairs: Booleans, averages: Floats) -> Floats:
@@ -78,16 +75,6 @@ class Projection:
         linear = self._link.of(averages.astype(float))
         return self._regress(pairs, linear[:, 0] + linear[:, 1] - linear[:, 2], linear)
 
-    def _flatters(self, averages: Floats, gaps: Floats) -> Booleans:
-        """Masks by outputs: whether an average may seem too flat only for having fitted the noise
-        of the known rows. Stretching it would then stretch that noise."""
-        known, weights = self._known, self._design.weights
-        centred = averages - (weights @ averages)[:, None]
-        seen_error = weights @ np.square(known.training.targets - known.full)
-        optimism = (known.noise * self._count / known.full.shape[1] - seen_error) / 2
-        is_small = self._settings.optimism_share * (weights @ np.square(centred)) < optimism
-        return is_small & (weights @ (gaps * centred) < 0)
-
     def _regress(self, masks: Booleans, start: Floats, own: Floats) -> Floats:
         """On functions that are visible under one of each problem's alternative masks."""
         n_rows, n_outputs = start.shape[1:]
@@ -96,7 +83,7 @@ class Projection:
         for some in slices(len(masks), _CELLS_AT_ONCE // cells):
             checkpoint()
             linear = start[some].mT.reshape(-1, n_rows)
-            features = np.moveaxis(own[some], -1, 1).reshape(len(linear), -1, n_rows)
+            features = np.moveaxis(own[some], -1, 1).reshape(len(linear), own.shape[1], n_rows)
             linear = self._corrected(np.repeat(masks[some], n_outputs, axis=0), linear, features)
             means[some] = linear.reshape(-1, n_outputs, n_rows).mT[:, self._count :]
         return self._link.means(means)
@@ -105,12 +92,15 @@ class Projection:
         """Problems by rows, on the link's scale."""
         known, settings, hidden = self._known, self._settings, masks[..., self._both.owner]
         outputs = np.arange(len(linear)) % known.full.shape[1]
-        targets, prices = known.full.T[outputs], self._basis.prices_under(hidden)
+        targets = known.full.T[outputs]
+        prices = self._basis.prices_under(hidden) + settings.surcharge
+        if settings.recalibrates:
+            linear = self._recalibrated(targets, linear)
         linear, has_curves = self._with_terms(targets, linear, prices, self._standardised(own))
 
         far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more
-        if far.any() and settings.with_ridges:
-            linear[far] = self._with_ridges(targets[far], linear[far], hidden[far])
+        if far.any() and settings.with_ridge:
+            linear[far] += self._of_all_lines(targets[far], linear[far], hidden[far])
         # Trees would dominate the time of a long list of groups, so groups must show a need.
         needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | has_curves
         for at in np.flatnonzero(far & needs_trees & known.with_trees & settings.with_trees):
@@ -121,6 +111,24 @@ class Projection:
             observed, nothing = known.training.targets.T[outputs[few]], own[few, :0]
             linear[few] = self._with_terms(observed, linear[few], prices[few], nothing)[0]
         return linear
+
+    def _recalibrated(self, targets: Floats, linear: Floats) -> Floats:
+        """By a slope and a bend, which lets an average over hidden columns flatten the ends.
+
+        A start may seem too flat only for having fitted the noise of the known rows. So the stretch
+        is limited, and comes before any term that could single that noise out.
+        """
+        own = with_intercept(self._standardised(np.stack([linear, np.hypot(1, linear)], axis=1)))
+        change = (self._solved(own[..., : self._count], targets, linear)[:, None] @ own)[:, 0]
+        spread, size = (one[:, : self._count].std(axis=1) for one in (linear, change))
+        stretches = (change * own[:, 1])[:, : self._count].mean(axis=1) > 0
+        most = np.where(stretches, self._settings.most_stretch * spread, np.inf)
+        return linear + np.minimum(most / (size + 1e-30), 1)[:, None] * change
+
+    def _solved(self, features: Floats, targets: Floats, linear: Floats) -> Floats:
+        prior = np.array(self._settings.precision if self._link.is_curved else 1e-4)
+        weights, offset = self._design.relative_weights, linear[:, : self._count]
+        return solve_glm(features, targets, weights, self._link, prior, offset=offset).coefficients
 
     def _with_terms(
         self, targets: Floats, linear: Floats, prices: Floats, own: Floats
@@ -134,9 +142,8 @@ class Projection:
         chosen = chosen[:, (chosen >= 0).any(axis=0)]
         selected = basis.features.T[chosen] * (chosen >= 0)[..., None]
         features = with_intercept(np.concatenate([own[..., :count], selected], axis=1))
-        prior = np.array(self._settings.precision if self._link.is_curved else 1e-4)
-        fit = solve_glm(features, targets, weights, self._link, prior, offset=linear[:, :count])
-        intercept, of_own, of_chosen = np.split(fit.coefficients, [1, 1 + own.shape[1]], axis=1)
+        coefficients = self._solved(features, targets, linear)
+        intercept, of_own, of_chosen = np.split(coefficients, [1, 1 + own.shape[1]], axis=1)
         slopes = np.zeros(prices.shape)
         np.add.at(slopes, (np.arange(len(chosen))[:, None], chosen), of_chosen)
         change = (of_own[:, None] @ own)[:, 0] + basis.standardised.sums(
@@ -144,35 +151,17 @@ class Projection:
         )
         return linear + intercept + change, (slopes[:, ~basis.terms.is_input] != 0).any(axis=1)
 
-    def _with_ridges(self, targets: Floats, linear: Floats, hidden: Booleans) -> Floats:
-        """With many small effects, for which no single term would pay.
-
-        Lines come first and alone, since they often deserve a far smaller penalty.
-        """
-        values, leading = self._both.completed, slice(self._settings.ridge_terms)
-        of_inputs, unseen = self._known.ridge, np.asarray(hidden.all(axis=1))
-        slopes = self._ridge_slopes(of_inputs, targets, linear, unseen)
-        linear = self._stepped(linear, of_inputs.sums(values, slopes))
-
-        unseen = ~self._basis.allowed(hidden)[:, leading]
-        slopes = self._ridge_slopes(self._of_terms, targets, linear, unseen)
-        return self._stepped(linear, self._basis.standardised[leading].sums(values, slopes))
-
-    def _ridge_slopes(
-        self, ridge: Ridge, targets: Floats, linear: Floats, hidden: Booleans
-    ) -> Floats:
-        residuals, penalties = self._residuals(targets, linear), np.array(self._settings.penalties)
-        effect = 1 + (self._design.design_effect(residuals.T) - 1) * self._shared_by_clusters
-        effect *= len(self._design) / self._design.effective_rows
-        prices = self._settings.price_of_a_ridge * (penalties < penalties.max())
-        return ridge.slopes(residuals, hidden, penalties, prices, effect)
-
-    def _stepped(self, linear: Floats, changes: Floats) -> Floats:
-        known = changes[:, : self._count]
-        changes = changes - (known @ self._design.weights)[:, None]
-        means = self._link.mean(linear[:, : self._count])
+    def _of_all_lines(self, targets: Floats, linear: Floats, hidden: Booleans) -> Floats:
+        """What a ridge adds: many small effects, for which no single term would pay."""
+        ridge, design, settings = self._known.ridge, self._design, self._settings
+        residuals, penalties = self._residuals(targets, linear), np.array(settings.penalties)
+        effect = 1 + (design.design_effect(residuals.T) - 1) * self._shared_by_clusters
+        effect *= len(design) / design.effective_rows
+        prices = settings.price_of_a_ridge * (penalties < penalties.max())
+        slopes = ridge.slopes(residuals, np.asarray(hidden.all(axis=1)), penalties, prices, effect)
+        changes, means = ridge.sums(self._both.completed, slopes), targets - residuals
         gain = to_link_scale(changes[:, : self._count], means, self._known.training)
-        return linear + gain[:, None] * changes
+        return gain[:, None] * changes
 
     def _trees(self, target: Floats, start: Floats, hidden: Booleans) -> Floats | float:
         """What trees on the visible inputs add, if validation rows confirm it."""
@@ -218,10 +207,6 @@ class Projection:
         variance, design = self._link.slope(self._known.full).mean(axis=1), self._design
         weights = design.relative_weights * (variance + design.mean(variance)) / 2
         return Selector(self._basis.features, weights, design)
-
-    @cached_property
-    def _of_terms(self) -> Ridge:
-        return Ridge(self._basis.features[:, : self._settings.ridge_terms], self._design.weights)
 
     @cached_property
     def _shared_by_clusters(self) -> float:

@@ -129,7 +129,7 @@ class _Search:
         length = np.sqrt(self._unexplained[active, best], dtype=np.float32)[:, None]
         axis = (selector.scaled[best] - (own @ self._axes[active, :depth])[:, 0]) / length
         slope = self._score[active, best] / length[:, 0]
-        noise = np.maximum(_slope_variance(axis, self._left[active], selector.design), dispersion)
+        noise = np.maximum(_slope_variance(axis, self._left[active], selector), dispersion)
         if (pays := slope**2 > prices * noise).any():
             active, best, slope, axis = active[pays], best[pays], slope[pays], axis[pays]
             loading = selector.products_with(best)
@@ -159,20 +159,34 @@ class _Search:
         return np.square(left) @ (weights / weights.sum())
 
 
-def _slope_variance(axes: Floats, left: Floats, design: SamplingDesign) -> Floats:
+def _slope_variance(axes: Floats, left: Floats, selector: Selector) -> Floats:
     """The jackknife's, by rows, or by clusters as far as that exceeds it by more than chance.
 
     A few clusters give a rough variance, and a term that is wrongly kept costs less than one that
     is missed.
     """
-    pulls, leverage = (axes * left).T, np.square(axes).T
+    pulls, leverage, design = (axes * left).T, np.square(axes).T, selector.design
     variance = by_rows = _jackknife(pulls, leverage)
     for way in design.ways if design.clusters is not None else ():
-        by_clusters = _jackknife(
-            *(way.shares(one / way.weights[:, None]) for one in (pulls, leverage))
-        )
-        variance = np.maximum(variance, by_clusters - way.chance_excess * by_rows)
+        by_clusters = _jackknife(_sums(pulls, way), _sums(leverage, way))
+        modelled = by_rows + _from_random_effects(axes, left, selector.root, way)
+        variance = np.max([variance, by_clusters - way.chance_excess * by_rows, modelled], axis=0)
     return variance
+
+
+def _from_random_effects(axes: Floats, left: Floats, root: Floats, way: SamplingDesign) -> Floats:
+    """What a shock to each cluster adds to a slope's variance (Moulton, 1986).
+
+    The jackknife is blind to it where a feature rests on a few clusters that happen to agree.
+    """
+    scores, sizes = (left * root).T, _sums(np.square(root)[:, None], way) + 1e-300
+    by_chance = (1 + way.chance_excess) * _sums(np.square(scores), way)
+    shock = ((np.square(_sums(scores, way)) - by_chance) / sizes).sum(axis=0) / sizes.sum()
+    return np.maximum(shock, 0) * np.square(_sums((axes * root).T, way)).sum(axis=0)
+
+
+def _sums(values: Floats, way: SamplingDesign) -> Floats:
+    return way.shares(values / way.weights[:, None])
 
 
 def _jackknife(pulls: Floats, leverage: Floats) -> Floats:

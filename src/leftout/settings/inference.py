@@ -25,11 +25,11 @@ class InferenceSettings:
     rows_per_control: int = 3
     """An input along which a side still varies gets fine steps, while so many rows are left."""
     rows_per_value: int = 4
-    most_values: int = 150
+    most_values: int = 400
     """With so few values an input has a step at each, as batches need."""
-    rows_per_bin: int = 20
+    rows_per_bin: int = 14
     most_bins: int = 60
-    """Otherwise it has steps at quantiles."""
+    """Otherwise it has a step and a hinge at so many quantiles."""
     rows_for_selection: int = 8000
     leading_terms: int = 300
     rows_per_leading_term: float = 25

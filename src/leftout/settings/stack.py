@@ -90,8 +90,11 @@ class ProjectionSettings:
     negligible_distance: float = 0.05
     """A reduced mean this close to the full one cannot move an estimate."""
     selected_terms: int = 20
-    optimism_share: float = 0.2
-    """Of a masked prediction's variance. With more optimism in the fit, it is never stretched."""
+    surcharge: float = 4.0
+    """On every price. A false term here is in the reduced mean alone, so nothing cancels it."""
+    recalibrates: bool = True
+    most_stretch: float = 0.5
+    """Of a masked prediction's spread. Noise that it holds is then at most about doubled."""
     precision: float = 0.3
     """Of a weak prior on each slope, which keeps a curved link's fit finite."""
     multiplications: float = 2e8
@@ -100,9 +103,7 @@ class ProjectionSettings:
     """With more of the inputs hidden, terms are cheap enough to search the outcome again."""
     distance_for_more: float = 25.0
     """From here the gap is 2.5 standard errors of the estimate, and a part is worth having."""
-    with_ridges: bool = True
-    ridge_terms: int = 200
-    """The most relevant ones. A decomposition's cost is cubic."""
+    with_ridge: bool = True
     penalties: tuple[float, ...] = (1e-5, 1e-3, 1e-2, 0.1, 0.5, 3, 15, 100, 1e3, 1e9)
     price_of_a_ridge: float = 2.0
     """The last penalty stands for no ridge, and another must beat it by this deviance."""
