@@ -13,13 +13,15 @@ def first_row(X, y, term):
     return leftout.importance(X, y, groups=[term], repeats=1, folds=3).table().iloc[0]
 
 
-@pytest.mark.parametrize("own_effect", [0, 0.5])
-def test_a_noisy_copy_of_a_minimum_is_a_finding_only_if_its_noise_acts(own_effect):
+@pytest.mark.parametrize(
+    ("function", "n", "own_effect"), [("min", 2000, 0), ("min", 2000, 0.5), ("median", 700, 0)]
+)
+def test_a_noisy_copy_of_a_function_is_a_finding_only_if_its_noise_acts(function, n, own_effect):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(2000, 5))).add_prefix("x")
-    least, noise = X.min(axis=1), 0.3 * rng.normal(size=2000)
-    y = least + own_effect * noise + 0.3 * rng.normal(size=2000)
-    row = first_row(X.assign(copy=least + noise), y, "copy")
+    X = pd.DataFrame(rng.normal(size=(n, 5))).add_prefix("x")
+    value, noise = X.agg(function, axis=1), 0.3 * rng.normal(size=n)
+    y = value + own_effect * noise + 0.3 * rng.normal(size=n)
+    row = first_row(X.assign(copy=value + noise), y, "copy")
     assert (row.p_value < 0.01) == bool(own_effect)
     assert row.conf_low <= own_effect**2 * 0.09 / y.var() <= row.conf_high
 

@@ -19,7 +19,7 @@ from leftout.arrays import Floats, Integers, slices
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.inference.controls import Controls, Sides, controls_for
 from leftout.inference.held_out import HeldOut
-from leftout.inference.proxies import flexibly_left, may_be_a_proxy
+from leftout.inference.proxies import Line, flexibly_left, may_be_a_proxy
 from leftout.inference.residualisation import (
     COLLINEAR,
     Residuals,
@@ -92,8 +92,9 @@ def score_tests(
     linear, learned = _tests(held_out, hypotheses, reduced_variance)
     for at, one in enumerate(hypotheses):
         z = max(np.sqrt(max(linear[at].statistic - linear[at].rank + 1, 0)), learned[at].z)
-        if may_be_a_proxy(held_out, one.smaller, z, one.controls.curved_share):
-            left = flexibly_left(held_out, one.larger, one.smaller, one.terms, linear[at].slopes)
+        followed = Line(one.terms, linear[at].slopes)
+        if may_be_a_proxy(held_out, one.smaller, followed, z, one.controls):
+            left = flexibly_left(held_out, one.larger, one.smaller, followed)
             again = replace(one, rotation=np.eye(1), left=left)
             (line,), (curve,) = _tests(held_out, [again], reduced_variance[[at]])
             # What the flexible learner removed of the score, it may have left as much again of.

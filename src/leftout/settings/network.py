@@ -109,7 +109,9 @@ class ProxySettings:
 
     confirms: bool = True
     shared_error: float = 0.5
-    """Two regressions may share an error of this part of the curves that each has found."""
+    """The correlation that missed curves may cause, for each unit of a column's curved share."""
+    removed_share: float = 0.25
+    """Of what is left of the score. Curves that removed less leave little for others to remove."""
     inputs: int = 16
     hidden_layers: tuple[int, ...] = (32, 32)
     penalty: float = 0.05
