@@ -53,7 +53,6 @@ MECHANISMS = {
     "Masked network": _without("network", "awkward"),
     "The network's later stages": _training("network.later_stages", 0, "awkward"),
     "All products of a found pair": _training("regression.interacting_pairs", 0, "grid", "real"),
-    "Random splits on wide tables": _training("trees.rows_for_best_splits", 0, "wide"),
     "Repeats on small tables": _training("stack.rows_for_fewer_repeats", (), "small"),
     "Dropping base learners on long tables": _training("stack.long_table", inf, "long"),
     "Projection: recalibration": _projection("recalibrates", False),

@@ -82,8 +82,7 @@ def fit_stack(
             fits[at] = fit.improved(split, [one.predictions for one in fits if one is not fit])
         design = training.design.take(split.validation)
         errors = np.array([one.predictions for one in fits]) - training.targets[split.validation]
-        prior = np.array([dict(settings.prior_weights)[one.name] for one in fits])
-        weights = ensemble_weights(errors, design, settings, prior)
+        weights = ensemble_weights(errors, design, settings, _prior(fits, errors, design, settings))
         if training.table_rows >= settings.long_table and with_trees:
             weights = _without_needless(weights, errors, design, settings)
         kept = np.flatnonzero((weights > 0) | (not with_trees))
@@ -124,6 +123,17 @@ def ensemble_weights(
         if weights[used].min() >= settings.smallest_weight:
             return weights
         used[np.where(used, weights, np.inf).argmin()] = False
+
+
+def _prior(
+    fits: Sequence[ValidationFit], errors: Floats, design: SamplingDesign, settings: StackSettings
+) -> Floats:
+    """A poor learner gets less, or the linear ones would dilute every curve that others find."""
+    losses, (name, factor) = (
+        np.square(errors).sum(axis=2) @ design.weights + 1e-30,
+        settings.favoured,
+    )
+    return np.where([one.name == name for one in fits], factor, 1) * (losses.min() / losses) ** 2
 
 
 def _without_needless(

@@ -56,11 +56,6 @@ class Grower:
         }
         n_inputs = int(training.inputs.plain.sum())
         self._settings["feature_fraction"] = min(self._limits.inputs_of_a_tree / n_inputs, 1)
-        if len(training) < self._limits.rows_for_best_splits * n_inputs:
-            self._settings |= {
-                "extra_trees": True,
-                "min_data_in_leaf": self._limits.random_leaf_rows,
-            }
         self._settings["learning_rate"] *= self._limits.rate_factor(len(training))
         self._link, self._validation = training.link, validation
         values, self._weights = tree_values(training.inputs), training.design.relative_weights

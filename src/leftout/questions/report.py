@@ -28,6 +28,7 @@ from leftout.results.section import Section, Table
 
 _MOST_CURVES = 9
 _COLUMNS_FOR_A_MASK = 7
+"""With more, nearly every column has a proxy, and few add anything to all the others."""
 _MOST_COLUMNS_WITH_GAPS = 30
 _QUESTIONS = (
     ("importance()", "How much worse the prediction gets without each column or group"),

@@ -63,7 +63,10 @@ def report_section(view: View) -> Section:
         blocks,
         findings=findings(view, ranking),
         caveats=qualified,
-        introduction=[*wording.introduction(view.diagnostics), notes.MEANINGS[view.record.kind]],
+        introduction=[
+            *wording.introduction(view.diagnostics),
+            wording.kind_of(view.diagnostics).meaning,
+        ],
         reading=notes.how_to_read(view),
         methods=methods,
         references=citations.references_in(methods),
@@ -123,7 +126,7 @@ def drawing(view: View, kind: str | None, *, plug_in: bool, svg: bool) -> "AxesD
 
 def _has_ranks(view: View) -> bool:
     is_small = 1 < len(view.ranking.ranked) <= _MOST_RANKED
-    do_compete = view.record.kind not in ("hierarchy", "missingness")
+    do_compete = wording.kind_of(view.diagnostics).is_ranked
     return is_small and do_compete and view.estimates.covariance.ndim == 2
 
 

@@ -29,10 +29,6 @@ class TreeSettings:
     cells: int = 200_000
     inputs_of_a_tree: int = 60
     """Of more, each tree draws so many."""
-    rows_for_best_splits: float = 4.0
-    """For each input. With fewer, the best of so many splits is mostly chance, and random ones with
-    small leaves do better (Geurts, Ernst and Wehenkel, 2006)."""
-    random_leaf_rows: int = 3
     most_trees: int = 600
     more_trees: float = 1.2
     """With the validation rows back in, this many times the trees do best."""
@@ -134,14 +130,8 @@ class StackSettings:
     """Enough to show whether trees or a network have anything to add."""
     pull_to_prior: float = 15.0
     """The prior precision of an ensemble weight. An average beats a lucky winner."""
-    prior_weights: tuple[tuple[str, float], ...] = (
-        ("additive", 2.0),
-        ("ridge", 0.5),
-        ("elastic_net", 0.5),
-        ("trees", 1.0),
-        ("network", 1.0),
-    )
-    """The linear learners would otherwise dilute every curve that the others have found."""
+    favoured: tuple[str, float] = ("additive", 2.0)
+    """Its prior weight is this many times another's, since it shrinks strong effects least."""
     smallest_weight: float = 0.12
     """A base learner with less is not worth its predictions under every mask."""
     clearly: float = 3.0

@@ -10,13 +10,6 @@ from leftout.results.text.formatting import listed
 from leftout.results.view import View
 
 _WITH_NUMBERS, _BY_NAME = 3, 5
-_CLAIMS = {
-    "conditional": "{add} {what} that the other columns do not give",
-    "marginal": "{add} {what} without the other terms",
-    "shapley": "{add} {what} to the prediction",
-    "interaction": "{add} {what} by interacting",
-    "validation": "{add} {what} to the fitted models on the new rows",
-}
 
 
 def findings(view: View, ranking: Ranking) -> list[str]:
@@ -64,9 +57,9 @@ def _count(view: View, ranking: Ranking, found: pd.DataFrame) -> str:
             f"Tested from all columns down, {counted(len(found), 'group')} {verb}{above} and "
             "cannot be narrowed further."
         )
-    noun = "pair" if view.record.kind == "interaction" else "term"
+    noun = wording.kind_of(view.diagnostics).noun
     what = f"more than {options.threshold:g}" if options.threshold else "something"
-    claim, asked = _CLAIMS[view.record.kind], counted(len(ranked), noun)
+    claim, asked = wording.kind_of(view.diagnostics).claim, counted(len(ranked), noun)
     if found.empty:
         subject = f"None of the {asked} was" if len(ranked) > 1 else f"The {noun} was not"
         sentence = f"{subject} shown to {claim.format(add='add', what=what)}{adjusted}."

@@ -9,22 +9,6 @@ from leftout.results.view import View
 
 _ADJUSTMENTS = {"holm": "Holm", "bh": "Benjamini-Hochberg"}
 _SEED = "depends on the seed"
-MEANINGS = {
-    "conditional": "A term scores only for what the other columns cannot replace. A column with a "
-    "close proxy scores low, however well it predicts, and the estimates do not add up to a total.",
-    "hierarchy": "The smallest groups that matter are the finding. Where a group matters and none "
-    "of its parts does, the data cannot say which of its columns counts.",
-    "interaction": "An interaction depends on the scale. Effects that add up on one scale, such as "
-    "the logarithm, interact on another.",
-    "marginal": "A term scores for all that it predicts without the other terms, even if they "
-    "hold the same information. The estimates do not add up to a total.",
-    "shapley": "Correlated columns share the credit. The estimates add up to what all terms "
-    "contribute together, and a term can score only by being a proxy for another.",
-    "missingness": "Whether a column was measured often reflects a decision, such as to order a "
-    "test, or the outcome itself. Check that it is known at the time of prediction.",
-    "validation": "A validation describes these fitted models on the new rows, and not the best "
-    "possible prediction there. A negative estimate means that they do better without the term.",
-}
 
 
 def table_notes(view: View, shown: Ranking) -> list[str]:

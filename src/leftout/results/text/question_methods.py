@@ -22,36 +22,16 @@ def sentences(view: View) -> list[str]:
 
 
 def _estimand(view: View) -> list[str]:
-    record, estimates = view.record, view.estimates
-    measure = wording.measure_of(view.diagnostics)
-    loss = f"the {measure.when_removed} in population {measure.label}"
-    gain = f"the {measure.when_added} in population {measure.label}"
-    start = "the adjustment variables alone" if record.adjusted_for else "no variable"
-    terms = f"{counted(len(estimates.terms), 'term')} (variables or groups of variables)"
-    outcome = f"for predicting {wording.outcome_of(view.diagnostics)}"
-    estimated = {
-        "conditional": f"the conditional importance of {terms} {outcome}, defined as {loss} when "
-        "the term is left out and all other variables remain (Feng et al., 2018; Williamson et "
-        "al., 2023)",
-        "marginal": f"the marginal importance of {terms} {outcome}, defined as {gain} when the "
-        f"term is added to a prediction from {start} (Williamson et al., 2023)",
-        "shapley": f"the Shapley importance of {terms} {outcome}, defined as {gain} when the term "
-        "is added, averaged over all orders in which the terms can be added (Williamson and Feng, "
-        "2020)",
-        "hierarchy": f"the conditional importance of {len(estimates.terms):,} nested groups "
-        f"{outcome}, defined as {loss} when the group is left out (Feng et al., 2018). The groups "
-        "were found by clustering the variables by their dependence, without the outcome",
-        "interaction": f"the interaction of {counted(len(estimates.terms), 'pair')} of variables "
-        f"{outcome}, defined as the population {wording.quantity(view.diagnostics)}: the mean is "
-        "then a sum of one function without the first variable and one without the second",
-        "missingness": f"two parts of the importance of variables with missing values {outcome}: "
-        f"{loss} when only the indicator of missingness is kept, and the further "
-        f"{measure.when_removed} when that is left out too",
-        "validation": f"the importance of {terms} to the fitted models on new rows, defined as "
-        f"the {wording.quantity(view.diagnostics)}",
-    }[record.kind]
+    record, kind = view.record, wording.kind_of(view.diagnostics)
+    estimated = wording.filled(
+        kind.estimand,
+        view.diagnostics,
+        terms=counted(len(view.estimates.terms), kind.noun),
+        start="the adjustment variables alone" if record.adjusted_for else "no variable",
+        quantity=wording.quantity(view.diagnostics),
+    )
     sentences = [f"We estimated {estimated}."]
-    if record.adjusted_for and record.kind not in ("interaction", "missingness"):
+    if record.adjusted_for and kind.is_adjusted:
         sentences.append(f"All predictions were adjusted for {listed(record.adjusted_for, 30)}.")
     if record.kind == "shapley" and record.shapley_subsets is None:
         sentences.append("All subsets of terms were evaluated.")

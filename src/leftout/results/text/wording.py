@@ -1,7 +1,6 @@
 """What was asked and of which data, in the words that every view shares."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from leftout.data.columns.changes import changes_made
 from leftout.data.phrases import counted
@@ -9,60 +8,13 @@ from leftout.estimand.measures import Measure
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
 from leftout.results.text.formatting import listed
+from leftout.results.text.kinds import KINDS, KindWords
 
-
-class _KindWords(NamedTuple):
-    """Templates for one kind of question."""
-
-    title: str
-    quantity: str
-    """What an estimate is."""
-    short_title: str = ""
-
-
-_KINDS = {
-    "conditional": _KindWords(
-        "Conditional importance for predicting {outcome}",
-        "{loss} when the term is left out",
-        "Given the other columns",
-    ),
-    "marginal": _KindWords(
-        "Marginal importance for predicting {outcome}",
-        "{gain} when only this term is added",
-        "Each term by itself",
-    ),
-    "shapley": _KindWords(
-        "Shapley importance for predicting {outcome}", "average {gain} when the term is added"
-    ),
-    "hierarchy": _KindWords(
-        "Groups of related columns that predict {outcome}",
-        "{loss} when the group is left out",
-        "Groups of related columns",
-    ),
-    "interaction": _KindWords(
-        "Interactions in predicting {outcome}",
-        "{loss} when the two columns must add up, on {scale}",
-        "Interactions",
-    ),
-    "missingness": _KindWords(
-        "Values and missingness in predicting {outcome}",
-        "{loss} without a column's values, or then without its missingness",
-        "Values and missingness",
-    ),
-    "validation": _KindWords(
-        "Validation on new rows, predicting {outcome}",
-        "{change} in the fitted models' {measure} when the term is left out",
-        "On new rows",
-    ),
-    "selection": _KindWords(
-        "Small sets of terms that predict {outcome}", "{loss} when only the chosen terms are kept"
-    ),
-    "effects": _KindWords(
-        "Effects on the {predicted}",
-        "change in {predicted}, with all other columns held as they are",
-    ),
-}
 _SCALES = {"identity": "the outcome's own scale", "logit": "the log odds", "log": "the log rate"}
+
+
+def kind_of(diagnostics: Diagnostics) -> KindWords:
+    return KINDS[diagnostics.record.kind]
 
 
 def measure_of(diagnostics: Diagnostics) -> Measure:
@@ -98,19 +50,19 @@ def predicted(diagnostics: Diagnostics) -> str:
 
 
 def title(diagnostics: Diagnostics) -> str:
-    return _filled(_KINDS[diagnostics.record.kind].title, diagnostics)
+    return filled(kind_of(diagnostics).title, diagnostics)
 
 
 def short_title(diagnostics: Diagnostics) -> str:
-    return _KINDS[diagnostics.record.kind].short_title
+    return kind_of(diagnostics).short_title
 
 
 def quantity(diagnostics: Diagnostics) -> str:
     """What an estimate is, such as "fall in R² when the term is left out"."""
-    return _filled(_KINDS[diagnostics.record.kind].quantity, diagnostics)
+    return filled(kind_of(diagnostics).quantity, diagnostics)
 
 
-def _filled(template: str, diagnostics: Diagnostics) -> str:
+def filled(template: str, diagnostics: Diagnostics, **further: str) -> str:
     measure = measure_of(diagnostics)
     return template.format(
         outcome=outcome_of(diagnostics),
@@ -119,7 +71,10 @@ def _filled(template: str, diagnostics: Diagnostics) -> str:
         change=measure.when_removed,
         loss=f"{measure.when_removed} in {measure.label}",
         gain=f"{measure.when_added} in {measure.label}",
+        true_loss=f"the {measure.when_removed} in population {measure.label}",
+        true_gain=f"the {measure.when_added} in population {measure.label}",
         scale=_SCALES[diagnostics.record.scale],
+        **further,
     )
 
 
@@ -127,7 +82,7 @@ def introduction(diagnostics: Diagnostics) -> list[str]:
     """What the estimates are, and what they rest on."""
     record = diagnostics.record
     sentences = [f"Each estimate is the {quantity(diagnostics)}."]
-    if record.adjusted_for and record.kind not in ("interaction", "effects", "missingness"):
+    if record.adjusted_for and kind_of(diagnostics).is_adjusted:
         sentences.append(f"Adjusted for {listed(record.adjusted_for)}.")
     return sentences + about_the_rows(diagnostics)
 
