@@ -18,7 +18,7 @@ from benchmarks.real import SMALLEST_REAL, SOURCES
 from benchmarks.scoring import truth_of
 
 Panel = Literal["grid", "linear", "one tree", "real", "awkward", "small", "long", "wide"]
-_MOST_ROWS, _MOST_CELLS = 3000, 150_000
+_MOST_ROWS, _MOST_CELLS = 1500, 75_000
 """A cell of the grid is scaled down to these, since it is fitted a dozen times."""
 
 
@@ -36,6 +36,9 @@ def _of_grid(seed: int, **arguments: Any) -> Problem:
     n_rows = min(cell.n_rows, _MOST_ROWS)
     cell = replace(cell, n_rows=n_rows, n_columns=min(cell.n_columns, _MOST_CELLS // n_rows))
     sample = Sample(cell, seed)
+    if cell.design == "panel":
+        # It takes a model for each pair of folds.
+        arguments["folds"] = 3
     arguments |= sample.drawn.arguments | {"groups": list(sample.importances), "repeats": 1}
     return Problem(cell.signal, sample.drawn.table, arguments, sample.importances)
 
