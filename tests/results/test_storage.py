@@ -1,6 +1,10 @@
 import hashlib
 import json
+import sys
+from dataclasses import is_dataclass
+from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 
 import numpy as np
 import pandas as pd
@@ -8,7 +12,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import leftout
 from leftout import InputError, load
+from leftout.results.io.schema import KEYS
 
 VERSION_1 = Path(__file__).with_name("version-1.leftout")
 
@@ -103,3 +109,20 @@ def test_a_file_of_version_1_takes_a_threshold_and_says_what_it_lacks():
     assert result.table(threshold=0.12).p_value[0] == pytest.approx(0.5)
     with pytest.raises(InputError, match="Run the analysis again"):
         result.predictiveness()
+
+
+def test_the_schema_lists_every_field_of_what_is_saved():
+    """A field that is added to a class, and not to the schema, would be lost without a word."""
+    for package in walk_packages(leftout.__path__, "leftout."):
+        if package.name.split(".")[1] in ("results", "inference"):
+            import_module(package.name)
+    modules = [module for name, module in sys.modules.items() if name.startswith("leftout.")]
+    fields = {
+        name: set(getattr(value, "_fields", None) or value.__dataclass_fields__)
+        for module in modules
+        for name, value in vars(module).items()
+        if name in KEYS and (is_dataclass(value) or hasattr(value, "_fields"))
+    }
+    unsaved = {name: fields[name] - set(keys.split()) for name, keys in KEYS.items()}
+    unsaved = {name: own - {"_shared"} for name, own in unsaved.items() if own - {"_shared"}}
+    assert unsaved == {"Estimates": {"rules"}}

@@ -1,0 +1,58 @@
+"""The judge itself: its truths against closed forms, and its rates against a forged miss."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.grid.cells import DESIGNS, OUTCOMES, Cell
+from benchmarks.grid.law import STRONG_LINE, Law
+from benchmarks.grid.report import rate, statistics, tidy
+from benchmarks.grid.sample import judge
+from benchmarks.grid.truths import Truths
+
+PLAIN = Cell("even noise", "independent", 400, 8, "independent", "product", "marginal")
+
+
+def test_the_truths_of_a_line_and_a_product():
+    law = Law(PLAIN, 0)
+    truths, sizes = Truths(law), [piece.size**2 for piece in law.pieces]
+    line, product = np.array(sizes[1:]) / (1 + sum(sizes))
+    found = truths.conditional(1), truths.marginal(1), truths.conditional(2), truths.loss([0, 1])
+    assert found == pytest.approx((line, line, product, product), rel=0.04)
+    assert truths.interaction(2, 3) == pytest.approx(product, rel=0.04)
+    assert truths.marginal(2) == truths.conditional(5) == 0
+
+
+def test_correlated_columns_leave_a_line_only_its_own_variance():
+    truths = Truths(Law(replace(PLAIN, columns="correlated"), 0))
+    own = 1 / np.linalg.inv(0.5 + 0.5 * np.eye(4))[0, 0]
+    assert truths.conditional(STRONG_LINE) * truths.variance == pytest.approx(own / 4, rel=0.03)
+    assert truths.slope(STRONG_LINE) == pytest.approx(0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("outcome", [one for one in OUTCOMES if one != "censored time"])
+def test_no_design_changes_the_conditional_mean(outcome, design):
+    law, rng = Law(replace(PLAIN, outcome=outcome), 0), np.random.default_rng(0)
+    slopes = []
+    for _ in range(12):
+        table, arguments, means = law.draw(1000, design, rng)
+        observed = table.y > 0 if outcome == "ordered classes" else table.y / table.get("years", 1)
+        root = np.sqrt(arguments.get("weights", np.ones(1000)))
+        slopes.append(np.polyfit(means[:, 0], observed.astype(float), 1, w=root)[0])
+    assert abs(np.mean(slopes) - 1) < 4 * np.std(slopes) / 12**0.5
+
+
+@pytest.mark.filterwarnings("ignore::leftout.ReliabilityWarning")
+def test_a_sample_goes_from_its_seed_to_its_rates(tmp_path):
+    record = judge(0, **vars(replace(PLAIN, n_rows=1500)))
+    answer = record["answers"]["conditional"]
+    answer["conf_low"][1] = 0.9
+    record |= {"case": {"seed": 0}, "answers": {"conditional": answer}}
+    (tmp_path / "run.jsonl").write_text(json.dumps(record, default=np.ndarray.tolist))
+    terms = tidy(tmp_path / "run.jsonl")
+    values = statistics(terms)
+    assert rate(values.Coverage, terms.seed)[0] == 3 / 4
+    assert values["False positives"].count() == 4
