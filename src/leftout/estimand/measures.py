@@ -358,7 +358,9 @@ _BY_OUTCOME: dict[str, tuple[str, dict[str, Measure]]] = {
     "restricted_mean": ("a restricted mean", _FOR_NUMBERS),
     "ordinal": (
         "ordinal",
-        MEASURES | {"deviance": CumulativeDeviance(), "accuracy": OrderedAccuracy()},
+        # Its targets are cut points, so a measure of classes serves only if it is listed.
+        _named("r2", "mse", "brier", "auc", "average_precision")
+        | {"deviance": CumulativeDeviance(), "accuracy": OrderedAccuracy()},
     ),
 }
 

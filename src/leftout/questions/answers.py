@@ -22,6 +22,7 @@ from leftout.questions.record import diagnostics_of, settings_of
 from leftout.questions.redundancy import SIGNIFICANCE, RedundantSet, with_sets
 from leftout.results.annotations import Annotations
 from leftout.results.result import Result
+from leftout.results.text.kinds import KINDS
 
 
 class _Finding(NamedTuple):
@@ -54,7 +55,7 @@ def result_of(
     if kind == "conditional":
         hidden = [sorted(one.columns) for one in sets if one.hides]
         settings["hidden_together"] = [[sample.columns[at].name for at in own] for own in hidden]
-    if kind in ("conditional", "hierarchy"):
+    if KINDS[kind].leaves_out:
         places = [one.place for one in findings if one.place < n_masked]
         of_gaps = mostly_missingness(fit, overall, places, workers.part(0.3))
     annotations = Annotations(

@@ -124,7 +124,7 @@ def _values_and_gaps(view: View, ranking: Ranking, found: pd.DataFrame) -> list[
 
 def _size(view: View, estimate: str, is_set: bool) -> str:
     measure = wording.measure_of(view.diagnostics)
-    if view.record.kind in ("conditional", "hierarchy", "validation"):
+    if wording.kind_of(view.diagnostics).leaves_out:
         what = "the whole set" if is_set else "it"
         return f"without {what}, the {measure.label} {measure.when_removed}s by {estimate}"
     if view.record.kind == "marginal":

@@ -1,4 +1,8 @@
-"""The words of each kind of question. They are templates, which `wording.filled` completes."""
+"""The words of each kind of question.
+
+They are templates, and `wording.filled` lists their placeholders. An estimand also has {terms},
+{start} and {quantity}. In a claim, {add} is the verb, and {what} is "something" or a threshold.
+"""
 
 from typing import NamedTuple
 
@@ -17,6 +21,8 @@ class KindWords(NamedTuple):
     claim: str = "{add} {what} to the prediction"
     """After a count of the terms that were found."""
     noun: str = "term"
+    leaves_out: bool = False
+    """Whether an estimate is what is lost without the term's columns."""
     is_adjusted: bool = True
     """Whether the columns in no term are named as those that were adjusted for."""
     is_ranked: bool = True
@@ -38,6 +44,7 @@ KINDS = {
         "when the term is left out and all other variables remain (Feng et al., 2018; Williamson "
         "et al., 2023)",
         claim="{add} {what} that the other columns do not give",
+        leaves_out=True,
     ),
     "marginal": KindWords(
         "Marginal importance for predicting {outcome}",
@@ -68,6 +75,7 @@ KINDS = {
         "when the group is left out (Feng et al., 2018). The groups were found by clustering the "
         "variables by their dependence, without the outcome",
         noun="nested group",
+        leaves_out=True,
         is_ranked=False,
     ),
     "interaction": KindWords(
@@ -105,6 +113,7 @@ KINDS = {
         estimand=f"the importance of {_TERMS} to the fitted models on new rows, defined as the "
         "{quantity}",
         claim="{add} {what} to the fitted models on the new rows",
+        leaves_out=True,
     ),
     "selection": KindWords(
         "Small sets of terms that predict {outcome}", "{loss} when only the chosen terms are kept"
