@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import signal, special
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import leftout
@@ -53,3 +53,13 @@ def test_the_auc_credits_a_column_that_is_constant_within_sites(design):
     truth = roc_auc_score(y, 0.7 * X.age + X.beds) - roc_auc_score(y, X.age)
     row = first_row(X, y, "beds", measure="auc", learner=LogisticRegression(), **{design: site})
     assert row.estimate == pytest.approx(truth, abs=0.03)
+
+
+@pytest.mark.parametrize("design", ["clusters", "order"])
+def test_a_useless_value_for_each_day_does_not_stand_in_for_being_a_workday(design):
+    rng, day = np.random.default_rng(3), np.arange(1400) // 10
+    X = pd.DataFrame({"workday": day % 7 < 5, "pollen": rng.normal(size=140)[day]})
+    y = X.workday + rng.normal(size=1400)
+    fit = leftout.fit(X, y, learner=LinearRegression(), repeats=1, **{design: day // 10})
+    assert fit.importance().table().conf_low[0] > 0.08
+    assert fit.effects("workday").table().estimate.abs()[0] == pytest.approx(1, abs=0.15)

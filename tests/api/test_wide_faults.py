@@ -84,3 +84,12 @@ def test_pure_noise_is_called_no_better_than_a_constant_however_many_terms_there
     result = leftout.importance(genes(rng, 200, 150), rng.normal(size=200), **QUICK)
     assert result.table().p_value.min() < 0.05
     assert any("no better than by a constant" in one for one in result.diagnostics.warnings)
+
+
+@pytest.mark.parametrize("width", [12, 60])
+def test_separable_classes_do_not_widen_the_marginal_intervals_of_noise(width):
+    rng, classes = np.random.default_rng(7), np.arange(240) % 4
+    X = genes(rng, 240, width)
+    X[["g0", "g1", "g2", "g3"]] += 7 * np.eye(4)[classes]
+    result = leftout.importance(X, classes, outcome_type="multiclass", kind="marginal", **QUICK)
+    assert result.table().conf_high[4:].median() < 0.1

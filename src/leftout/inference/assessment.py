@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 from scipy import linalg
@@ -118,19 +117,20 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     # Bias bounds and tests work in squared error, which a measure of ranks does not calibrate.
     calibrated = held_out.calibrated() if measure.ranks_only else held_out
     bounds, full = bias_bounds(calibrated), calibrated.mean(0)
-    cost_of = partial(measure.cost, population, full)
-    shortfall, inflation = cost_of(np.array([bounds.shortfall, bounds.inflation]))
+    local = _LocalCosts(calibrated)
+    shortfall, inflation = local.cost(bounds.shortfall), local.cost(bounds.inflation)
     if measure.ranks_only and contrast.pairs is not None:
         inflation = np.minimum(inflation, _same_share(bounds.inflation, estimate, calibrated))
-    noise, unevenness = _noise_in_a_slope(calibrated), measure.unevenness(population, full)
-    resolution = 4 * cost_of(noise) * unevenness
+    noise = _noise_in_a_slope(calibrated)
+    resolution = 4 * local.cost(noise) * local.unevenness
     unseen: Floats = np.zeros(count)
     if tests and held_out.is_cross_fitted and question.pairs is None:
         limits = MissedSignal(calibrated).of_terms(noise)
-        unseen = allowance_for(cost_of(limits) * unevenness, resolution)
+        unseen = allowance_for(local.cost(limits) * local.unevenness, resolution)
     of_constant, constant_influence = measure.evaluate(population, population.constant)
     total_error = np.hypot(
-        error_of(influence[0] - constant_influence), cost_of(np.array(bounds.of_full))
+        error_of(influence[0] - constant_influence),
+        measure.cost(population, full, np.array(bounds.of_full)),
     )
     evidence = Evidence(
         error_below=np.sqrt(variance + inflation**2),
@@ -161,6 +161,28 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
         explained=explained,
         explained_error=error_of(explained_influence),
     )
+
+
+class _LocalCosts:
+    """What errors cost each term, at the predictions of its larger model.
+
+    The model of a marginal importance may be far less sure than the full one.
+    """
+
+    def __init__(self, held_out: HeldOut) -> None:
+        self._held_out, self._measure = held_out, held_out.question.measure
+        pairs, count = held_out.question.contrast.pairs, len(held_out.question.members)
+        self._larger = np.zeros(count, dtype=int) if pairs is None else pairs[:, 0]
+        masks, place = np.unique(self._larger, return_inverse=True)
+        each = [self._measure.unevenness(held_out.population, held_out.mean(one)) for one in masks]
+        self.unevenness: Floats = np.array(each)[place]
+
+    def cost(self, errors: Floats) -> Floats:
+        held_out, costs = self._held_out, np.empty(len(errors))
+        for mask in np.unique(self._larger):
+            own = self._larger == mask
+            costs[own] = self._measure.cost(held_out.population, held_out.mean(mask), errors[own])
+        return costs
 
 
 def seed_deviations(by_repeat: Floats) -> Floats:

@@ -53,7 +53,7 @@ class Columnwise:
             held_out.inputs if len(rows) == len(held_out.inputs) else held_out.inputs.take(rows)
         )
         self._folds = [Fold(one.repeat, one.training[rows], one.held_out[rows]) for one in folds]
-        self._base, self._full = held_out.mean(baseline, rows), held_out.mean(0, rows)
+        self._base = held_out.mean(baseline, rows)
         self._hidden = held_out.question.masks[baseline]
 
     def assess(
@@ -221,10 +221,10 @@ class Columnwise:
 
     @cached_property
     def _unevenness(self) -> float:
-        return self._measure.unevenness(self._population, self._full)
+        return self._measure.unevenness(self._population, self._base)
 
     def _cost(self, errors: Floats) -> Floats:
-        return self._measure.cost(self._population, self._full, errors)
+        return self._measure.cost(self._population, self._base, errors)
 
     def _noise_in_a_slope(self, means: Floats) -> Floats:
         design = self._design

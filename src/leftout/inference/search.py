@@ -8,6 +8,7 @@ import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
+from leftout.data.design.sampling_design import SamplingDesign
 from leftout.estimand.population import Population
 from leftout.regression.basis import Basis
 from leftout.regression.forward import Selector
@@ -111,14 +112,24 @@ class HeldOutSearch:
         """
         if not self._fine_steps:
             return np.empty((len(residuals), 0))
-        pulls, counts = residuals * self._design.weights, np.array(list(map(len, self._fine_steps)))
-        sums, squares = pulls @ self._bins, np.square(pulls) @ self._bins
-        # Where a level never occurs, the residuals are all alike, and too small to matter.
-        even = np.square(self._design.weights) @ self._bins
-        squares = np.maximum(squares, np.outer(self._design.mean(np.square(residuals).T), even))
-        each = (np.square(sums) / (squares + 1e-300)).reshape(len(residuals), len(counts), -1)
-        chi_squared = each.sum(axis=2) / self._design.design_effect(residuals.T)[:, None]
-        return (chi_squared - counts - 1) / np.sqrt(2 * counts + 2)
+        design, z = self._design, []
+        pulls, noise = residuals * design.weights, design.mean(np.square(residuals).T)
+        for steps, cells in zip(
+            self._fine_steps, self.basis.values.T[self.curved_inputs], strict=True
+        ):
+            codes, count = np.searchsorted(steps.knot[:, 0], cells), len(steps) + 1
+            bins = indicators(codes[:, None], count)
+            # Where a level never occurs, the residuals are all alike, and too small to matter.
+            even = np.outer(noise, np.square(design.weights) @ bins)
+            variances = [
+                even,
+                *(_variance_in_bins(pulls, codes, count, way) for way in design.ways),
+            ]
+            chi_squared = (np.square(pulls @ bins) / (np.max(variances, axis=0) + 1e-300)).sum(
+                axis=1
+            )
+            z.append((chi_squared - count) / np.sqrt(2 * count))
+        return np.transpose(z)
 
     @cached_property
     def _fine_steps(self) -> list[Terms]:
@@ -133,8 +144,11 @@ class HeldOutSearch:
                 steps.append(knotted(Shape.STEP, values, np.array([at]), count))
         return steps
 
-    @cached_property
-    def _bins(self) -> Floats:
-        each = zip(self._fine_steps, self.basis.values.T[self.curved_inputs], strict=True)
-        codes = np.column_stack([np.searchsorted(one.knot[:, 0], cells) for one, cells in each])
-        return indicators(codes, 1 + max(map(len, self._fine_steps)))
+
+def _variance_in_bins(pulls: Floats, codes: Integers, count: int, way: SamplingDesign) -> Floats:
+    """Of each bin's sum. What one cluster alone shows, such as a day within a month, is no detail
+    of the input: new clusters would not share it."""
+    if way.clusters is not None:
+        cells, place = np.unique(way.clusters * count + codes, return_inverse=True)
+        pulls, codes = pulls @ indicators(place[:, None], len(cells)), cells % count
+    return np.square(pulls) @ indicators(codes[:, None], count)

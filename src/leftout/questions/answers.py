@@ -67,7 +67,9 @@ def result_of(
 
     checks = model_checks(fit, measure, workers.part(0.4))
     subjects = _leading_subjects(findings, request, sets, kind)
-    subjects = subjects[: fit.plan.settings.findings.curves.leading]
+    # A curve holds all other columns fixed, and among so many says nothing of a marginal finding.
+    is_screening = kind == "marginal" and len(terms) > n_masked
+    subjects = [] if is_screening else subjects[: fit.plan.settings.findings.curves.leading]
     checks = replace(checks, curves=leading_curves(fit, subjects, workers.part(0.3)))
     warnings = warnings_about(fit, measured, annotations.marks, checks)
     predictiveness = measured.assessments[0].evidence.full[0]

@@ -25,7 +25,7 @@ class InferenceSettings:
     rows_per_control: int = 3
     """An input along which a side still varies gets fine steps, while so many rows are left."""
     rows_per_value: int = 4
-    most_values: int = 400
+    most_values: int = 150
     """With so few values an input has a step at each, as batches need."""
     rows_per_bin: int = 14
     most_bins: int = 60

@@ -60,6 +60,8 @@ def _count(view: View, ranking: Ranking, found: pd.DataFrame) -> str:
     noun = wording.kind_of(view.diagnostics).noun
     what = f"more than {options.threshold:g}" if options.threshold else "something"
     claim, asked = wording.kind_of(view.diagnostics).claim, counted(len(ranked), noun)
+    if view.record.kind == "marginal" and (kept := len(view.record.adjusted_for)):
+        claim = f"{{add}} {{what}} to the {counted(kept, 'column')} that no term holds"
     if found.empty:
         subject = f"None of the {asked} was" if len(ranked) > 1 else f"The {noun} was not"
         sentence = f"{subject} shown to {claim.format(add='add', what=what)}{adjusted}."
@@ -183,6 +185,8 @@ def _others(view: View, ranked: pd.DataFrame, found: pd.DataFrame) -> list[str]:
         sentences.append(f"The importance of {name} could still be up to {limit}.")
     else:
         which = "the others" if len(found) else "them"
+        if len(found) > _WITH_NUMBERS + _BY_NAME:
+            which = f"the {len(others):,} that were not found"
         sentences.append(
             f"Taken one at a time, none of {which} is likely to be worth more than {limit}, the "
             f"upper limit for {name}."
