@@ -177,3 +177,11 @@ def test_ordered_classes_take_the_log_loss(linear_table):
     )
     options = {"outcome_type": "ordinal", "learner": network, "folds": 2, "repeats": 1}
     assert leftout.importance(linear_table[["a", "c"]], grades, **options).table().conf_low[0] > 0.1
+
+
+def test_an_unusual_row_does_not_get_a_rate_far_beyond_all_that_were_seen():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(600, 2)).clip(-2.5, 2.5), columns=["a", "b"])
+    counts = rng.poisson(np.exp(1 + 0.5 * frame.a * frame.b))
+    fit = leftout.fit(frame, counts, outcome_type="count", folds=2, repeats=1)
+    assert fit.predict(pd.DataFrame({"a": [3.3], "b": [3.3]})).iloc[0, 0] < 1.6 * counts.max()

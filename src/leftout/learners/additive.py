@@ -20,7 +20,6 @@ from leftout.regression.search import Search
 from leftout.regression.shrinkage import shrunk_coefficients
 from leftout.regression.stepwise import Regression, Response
 from leftout.regression.terms import WAVES, Shape, Terms, curved_inputs
-from leftout.settings.regression import RegressionSettings
 
 _ALL_LINES, _ALL_CURVES = -1, -2
 
@@ -102,9 +101,7 @@ def _penalised(
     used, families = zip(*kinds, strict=True)
     shared = np.any(used, axis=0)
     family = np.r_[3 * n_columns + np.arange(len(found)), np.select(used, families)[shared]]
-    blocks = _interaction_blocks(inputs, terms, found, basis.settings)
-    family = np.r_[family, np.repeat(-3 - np.arange(len(blocks)), list(map(len, blocks)))]
-    model = Basis(inputs, Terms.join([found, terms[shared], *blocks]), basis.settings)
+    model = Basis(inputs, Terms.join([found, terms[shared]]), basis.settings)
     start = np.r_[sparse_fit.coefficients[0], np.zeros(len(family))]
     noise = sparse_fit.noise(model.features)
     intercept, *slopes = shrunk_coefficients(response, model.features, family, noise, start)
@@ -112,30 +109,6 @@ def _penalised(
     is_long = sample.table_rows >= sample.settings.stack.long_table
     kept = np.abs(slopes) > sparse_fit.slope_error * (1 if is_long else 0.01)
     return _Output(intercept, model.standardised[kept], np.array(slopes)[kept], found)
-
-
-def _interaction_blocks(
-    inputs: Encoded, terms: Terms, found: Terms, settings: RegressionSettings
-) -> list[Terms]:
-    """For the leading pairs of columns in found products, all products of their lines and hinges.
-
-    Two factors, or two numbers in a maximum, interact in many terms of which few pay alone.
-    """
-    pairs = np.sort(inputs.owner[found.input[found.degree == 2, :2]], axis=1)
-    hinges, blocks = terms[terms.is_of(Shape.ABOVE, Shape.BELOW)], []
-    for pair in list(dict.fromkeys(map(tuple, pairs.tolist())))[: settings.interacting_pairs]:
-        sides = []
-        for column in pair:
-            own = np.flatnonzero((inputs.owner == column) & inputs.is_even)
-            sides.append(
-                Terms.join(
-                    [Terms.of(Shape.LINEAR, own), hinges[np.isin(hinges.input[:, 0], own)][::2]]
-                )
-            )
-        if len(sides[0]) * len(sides[1]) <= settings.terms_of_a_pair:
-            first, second = np.indices(list(map(len, sides))).reshape(2, -1)
-            blocks.append(sides[0][first].times(sides[1][second]))
-    return blocks
 
 
 def _holds_all_lines(sample: Training) -> bool:

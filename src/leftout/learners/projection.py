@@ -64,7 +64,10 @@ class Projection:
         )
         far = self._distance(gaps.mT).sum(axis=1) > self._settings.negligible_distance
         start = self._link.of(averages[far].astype(float))
-        means[far] = self._regress(masks[far, None], start, start[:, None][:, :0])
+        # A bend lets the average over hidden columns flatten the prediction at its ends.
+        own = np.stack([start, np.hypot(1, start)], axis=1)
+        own *= self._is_too_steep(averages[far, : self._count], gaps[far])[:, None, None]
+        means[far] = self._regress(masks[far, None], start, own)
         return means
 
     def additive_in(self, pairs: Booleans, averages: Floats) -> Floats:
@@ -74,6 +77,13 @@ class Projection:
         """
         linear = self._link.of(averages.astype(float))
         return self._regress(pairs, linear[:, 0] + linear[:, 1] - linear[:, 2], linear)
+
+    def _is_too_steep(self, averages: Floats, gaps: Floats) -> Booleans:
+        """Masks by outputs. An average that seems too flat is left alone: it may only have fitted
+        the noise of the known rows, and stretching it would stretch that noise."""
+        weights = self._design.weights
+        centred = averages - (weights @ averages)[:, None]
+        return weights @ (gaps * centred) > self._settings.excess_slope * (weights @ centred**2)
 
     def _regress(self, masks: Booleans, start: Floats, own: Floats) -> Floats:
         """On functions that are visible under one of each problem's alternative masks."""
@@ -93,9 +103,7 @@ class Projection:
         known, settings, hidden = self._known, self._settings, masks[..., self._both.owner]
         outputs = np.arange(len(linear)) % known.full.shape[1]
         targets = known.full.T[outputs]
-        prices = self._basis.prices_under(hidden) + settings.surcharge
-        if settings.recalibrates:
-            linear = self._recalibrated(targets, linear)
+        prices = self._basis.prices_under(hidden)
         linear, has_curves = self._with_terms(targets, linear, prices, self._standardised(own))
 
         far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more
@@ -117,24 +125,6 @@ class Projection:
             linear[few] = self._with_terms(observed, linear[few], prices[few], nothing)[0]
         return linear
 
-    def _recalibrated(self, targets: Floats, linear: Floats) -> Floats:
-        """By a slope and a bend, which lets an average over hidden columns flatten the ends.
-
-        A start may seem too flat only for having fitted the noise of the known rows. So the stretch
-        is limited, and comes before any term that could single that noise out.
-        """
-        own = with_intercept(self._standardised(np.stack([linear, np.hypot(1, linear)], axis=1)))
-        change = (self._solved(own[..., : self._count], targets, linear)[:, None] @ own)[:, 0]
-        spread, size = (one[:, : self._count].std(axis=1) for one in (linear, change))
-        stretches = (change * own[:, 1])[:, : self._count].mean(axis=1) > 0
-        most = np.where(stretches, self._settings.most_stretch * spread, np.inf)
-        return linear + np.minimum(most / (size + 1e-30), 1)[:, None] * change
-
-    def _solved(self, features: Floats, targets: Floats, linear: Floats) -> Floats:
-        prior = np.array(self._settings.precision if self._link.is_curved else 1e-4)
-        weights, offset = self._design.relative_weights, linear[:, : self._count]
-        return solve_glm(features, targets, weights, self._link, prior, offset=offset).coefficients
-
     def _with_terms(
         self, targets: Floats, linear: Floats, prices: Floats, own: Floats
     ) -> tuple[Floats, Booleans]:
@@ -147,8 +137,9 @@ class Projection:
         chosen = chosen[:, (chosen >= 0).any(axis=0)]
         selected = basis.features.T[chosen] * (chosen >= 0)[..., None]
         features = with_intercept(np.concatenate([own[..., :count], selected], axis=1))
-        coefficients = self._solved(features, targets, linear)
-        intercept, of_own, of_chosen = np.split(coefficients, [1, 1 + own.shape[1]], axis=1)
+        prior = np.array(self._settings.precision if self._link.is_curved else 1e-4)
+        fit = solve_glm(features, targets, weights, self._link, prior, offset=linear[:, :count])
+        intercept, of_own, of_chosen = np.split(fit.coefficients, [1, 1 + own.shape[1]], axis=1)
         slopes = np.zeros(prices.shape)
         np.add.at(slopes, (np.arange(len(chosen))[:, None], chosen), of_chosen)
         change = (of_own[:, None] @ own)[:, 0] + basis.standardised.sums(

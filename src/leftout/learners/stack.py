@@ -9,11 +9,13 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, slices
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
+from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted
 from leftout.learners.progress import advance, step_of
 from leftout.learners.projection import KnownRows, Projection
 from leftout.learners.training import Training
 from leftout.learners.validation import BaseLearner, ValidationFit, ValidationSplit
+from leftout.regression.terms import trusted_range
 from leftout.settings.stack import StackSettings
 
 _CELLS_AT_ONCE = 2**22
@@ -41,13 +43,23 @@ class Stack(Fitted):
         project = Projection(self.known, both)
         means = np.empty((len(masks), len(rows), self.known.full.shape[1]), dtype=np.float32)
         for some in slices(len(masks), _CELLS_AT_ONCE // (max(values.shape) * means.shape[2])):
-            averages = _average(self.base_learners, self.weights, both, masks[some])
-            means[some] = self.centre + self.scale * project(masks[some], averages)
+            averages = self._averages(both, masks[some])
+            projected = np.minimum(project(masks[some], averages), self._highest)
+            means[some] = self.centre + self.scale * projected
             advance(len(averages) / len(masks))
         return means
 
     def unprojected(self, rows: Encoded, masks: Booleans) -> Floats:
-        return self.centre + self.scale * _average(self.base_learners, self.weights, rows, masks)
+        return self.centre + self.scale * self._averages(rows, masks)
+
+    def _averages(self, rows: Encoded, masks: Booleans) -> Floats:
+        return np.minimum(_average(self.base_learners, self.weights, rows, masks), self._highest)
+
+    @property
+    def _highest(self) -> float:
+        """A rate grows exponentially, so one unusual row could outweigh all others' errors."""
+        is_rate = self.known.training.link is Link.LOG
+        return float(trusted_range(self.known.full).max()) if is_rate else np.inf
 
     def base_learner(self, name: str) -> Fitted | None:
         if (model := (self.baselines | self.base_learners).get(name)) is None:

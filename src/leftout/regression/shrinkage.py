@@ -4,7 +4,7 @@ import numpy as np
 
 from leftout.arrays import Floats, Integers
 from leftout.regression.glm import solve_glm, with_intercept
-from leftout.regression.stepwise import Response
+from leftout.regression.stepwise import CURVED_PRIOR, Response
 
 _ROUNDS = 6
 """Penalties have settled by then, as far as predictions can tell."""
@@ -31,7 +31,7 @@ def shrunk_coefficients(
         )
         return fit.coefficients[0], fit.inverse[0]
 
-    least = _LEAST_PENALTY * n_rows
+    least = np.maximum(_LEAST_PENALTY * n_rows, CURVED_PRIOR * noise * response.link.is_curved)
     prior = np.r_[1e-6, np.maximum(np.bincount(family)[family] * noise, least)]
     coefficients, inverse = solved(prior, start)
     # The products of the rows cost most, so the penalties move on a quadratic approximation.
@@ -40,7 +40,7 @@ def shrunk_coefficients(
     for _ in range(_ROUNDS):
         used = np.bincount(family, (1 - prior * inverse.diagonal())[1:])
         size = np.bincount(family, coefficients[1:] ** 2) + 1e-30
-        prior[1:] = np.clip(noise * (used / size)[family], least, 1e4 * n_rows)
+        prior[1:] = np.clip(noise * (used / size)[family], least, np.maximum(least, 1e4 * n_rows))
         inverse = np.linalg.inv(information + np.diag(prior))
         coefficients = inverse @ pull
     return solved(prior, coefficients)[0] if response.link.is_curved else coefficients

@@ -14,7 +14,7 @@ from leftout.regression.glm import solve_glm, with_intercept
 _ROUNDS = 6
 _EXIT_DISCOUNT = 0.8
 """A feature leaves at a lower price than it entered for, so that the search cannot cycle."""
-_CURVED_PRIOR = 0.3
+CURVED_PRIOR = 0.3
 """A weak prior on each slope keeps the fit finite when classes separate."""
 
 
@@ -34,7 +34,7 @@ class Regression:
     def __init__(self, response: Response, features: Floats, start: Floats | None = None) -> None:
         self._response, self._weights = response, response.design.relative_weights
         matrix = with_intercept(features.T)
-        precision = _CURVED_PRIOR if response.link.is_curved else 1e-4
+        precision = CURVED_PRIOR if response.link.is_curved else 1e-4
         solution = solve_glm(
             matrix[None],
             response.target[None],

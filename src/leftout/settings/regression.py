@@ -41,10 +41,6 @@ class RegressionSettings:
     fine_knots: int = 63
     """These four set the cost of the search for higher products and sharp thresholds."""
 
-    interacting_pairs: int = 4
-    terms_of_a_pair: int = 100
-    """So many pairs of columns get all their products, if those are no more than these."""
-
     rows_per_frequency: int = 400
     """Of a column's own directions. Each costs a test two degrees of freedom."""
 

@@ -86,11 +86,8 @@ class ProjectionSettings:
     negligible_distance: float = 0.05
     """A reduced mean this close to the full one cannot move an estimate."""
     selected_terms: int = 20
-    surcharge: float = 4.0
-    """On every price. A false term here is in the reduced mean alone, so nothing cancels it."""
-    recalibrates: bool = True
-    most_stretch: float = 0.5
-    """Of a masked prediction's spread. Noise that it holds is then at most about doubled."""
+    excess_slope: float = 0.15
+    """A masked prediction that overstates its own effect by this share is recalibrated."""
     precision: float = 0.3
     """Of a weak prior on each slope, which keeps a curved link's fit finite."""
     multiplications: float = 2e8
