@@ -18,7 +18,7 @@ class Truths:
     def __init__(self, law: Law) -> None:
         self._law, count = law, law.n_scores
         uniform = stats.qmc.Sobol(2 * count + 4, seed=0).random(_POINTS).T.clip(1e-7, 1 - 1e-7)
-        self._age, self._other_age = map(age_at, uniform[-2:])
+        self._age = age_at(uniform[-2])
         self._jitter, self._copy_noise = uniform[-3], COPY_NOISE * special.ndtri(uniform[-4])
         root = np.linalg.cholesky(law.correlation)
         both = special.ndtri(uniform[:-4]).astype(np.float32).reshape(2, count, -1)
