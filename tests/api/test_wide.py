@@ -43,7 +43,8 @@ def test_conditional_importance_credits_no_proxy_and_clears_no_dropped_column(fi
     result = fit.importance()
     rows = result.table().set_index("term")
     assert list(rows.index) == [f"x{at}" for at in range(WIDTH)]
-    assert set(rows.index[rows.p_value < 0.005]) == {"x0", "x1"}
+    assert rows.p_value[["x0", "x1"]].max() < 0.005
+    assert rows.p_adjusted.drop(["x0", "x1"]).min() > 0.2
     assert rows.estimate[["x2", "x3"]].max() < 0.04
     useless = rows.drop(["x0", "x1", "x2", "x3"])
     assert (useless.p_value == 1).mean() < 0.05

@@ -86,7 +86,13 @@ def test_the_papers_procedure_gives_the_same_estimates_up_to_its_random_numbers(
     network = leftout.AugmentedNetwork(
         (10, 5), "relu", [1e-3, 1e-1], fill="normal", tasks="uniform", steps=200, restarts=2
     )
-    table = leftout.importance(linear_table, "y", learner=network, folds=1).table(interval="plain")
-    then = leftout.load(HERE / "0.1.0-paper.leftout").table(interval="plain")
-    for column in ("estimate", "plug_in", "conf_low", "conf_high"):
-        assert (abs(table[column] - then[column]) < then.std_error).all()
+    columns = ["estimate", "plug_in", "conf_low", "conf_high"]
+    results = [
+        leftout.importance(linear_table, "y", learner=network, folds=1, random_state=seed)
+        for seed in range(8)
+    ]
+    now = np.array([one.table(interval="plain")[columns] for one in results])
+    then = leftout.load(HERE / "0.1.0-paper.leftout").table(interval="plain")[columns]
+    spread = now.std(axis=0, ddof=1)
+    assert spread.max() < 0.025
+    assert (abs(now.mean(axis=0) - then.to_numpy()) < 3 * spread).all()

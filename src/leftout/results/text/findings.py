@@ -60,17 +60,18 @@ def _count(view: View, ranking: Ranking, found: pd.DataFrame) -> str:
     noun = wording.kind_of(view.diagnostics).noun
     what = f"more than {options.threshold:g}" if options.threshold else "something"
     claim, asked = wording.kind_of(view.diagnostics).claim, counted(len(ranked), noun)
-    if view.record.kind == "marginal" and (kept := len(view.record.adjusted_for)):
-        claim = f"{{add}} {{what}} to the {counted(kept, 'column')} that no term holds"
+    words = {"what": what, "kept": listed(view.record.adjusted_for, most=3)}
+    if view.record.kind == "marginal" and view.record.adjusted_for:
+        claim = "{add} {what} beyond {kept}"
     if found.empty:
         subject = f"None of the {asked} was" if len(ranked) > 1 else f"The {noun} was not"
-        sentence = f"{subject} shown to {claim.format(add='add', what=what)}{adjusted}."
+        sentence = f"{subject} shown to {claim.format(add='add', **words)}{adjusted}."
     else:
         subject = f"{len(found):,} of {asked}"
         if len(found) == len(ranked):
             subject = {1: f"The {noun}", 2: f"Both {noun}s"}.get(len(found), f"All {asked}")
         add = "adds" if len(found) == 1 else "add"
-        sentence = f"{subject} {claim.format(add=add, what=what)}{adjusted}."
+        sentence = f"{subject} {claim.format(add=add, **words)}{adjusted}."
     if ranked["is_set"].any():
         sentence += " A set of columns that can replace each other counts as one term."
     return sentence
