@@ -18,6 +18,7 @@ from benchmarks.grid.law import STRONG_LINE, WEAK_LINE, Law
 from benchmarks.grid.outcomes import NUMBERS
 from benchmarks.grid.truths import Truths
 from benchmarks.runner import Record
+from leftout.errors import TrainingError
 
 _NULL_TERMS, _NEW_ROWS, _ROWS_FOR_A_TRUTH = 5, 500, 6000
 
@@ -34,7 +35,7 @@ def judge(seed: int, **axes: Any) -> Record:
             record.setdefault("seconds", time.process_time() - start)
     except leftout.InputError as refusal:
         record["refused"] = str(refusal)[:200]
-    except (ValueError, ArithmeticError, LookupError) as error:
+    except (TrainingError, ValueError, ArithmeticError, LookupError) as error:
         record["failed"] = repr(error)[:200]
     return record | {"all_seconds": time.process_time() - start}
 
