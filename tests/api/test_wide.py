@@ -44,6 +44,9 @@ def test_conditional_importance_credits_no_proxy_and_clears_no_dropped_column(fi
     rows = result.table().set_index("term")
     assert list(rows.index) == [f"x{at}" for at in range(WIDTH)]
     assert rows.p_value[["x0", "x1"]].max() < 0.005
+    assert rows.p_value[["x2", "x3"]].min() >= 0.005
+    # Uniform p-values put 0.6 of these 128 below that level.
+    assert (rows.p_value.drop(["x0", "x1"]) < 0.005).sum() <= 1
     assert rows.p_adjusted.drop(["x0", "x1"]).min() > 0.2
     assert rows.estimate[["x2", "x3"]].max() < 0.04
     useless = rows.drop(["x0", "x1", "x2", "x3"])

@@ -92,7 +92,15 @@ def test_the_papers_procedure_gives_the_same_estimates_up_to_its_random_numbers(
         for seed in range(8)
     ]
     now = np.array([one.table(interval="plain")[columns] for one in results])
-    then = leftout.load(HERE / "0.1.0-paper.leftout").table(interval="plain")[columns]
+    then = leftout.load(HERE / "0.1.0-paper.leftout").table(interval="plain")
     spread = now.std(axis=0, ddof=1)
     assert spread.max() < 0.025
-    assert (abs(now.mean(axis=0) - then.to_numpy()) < 3 * spread).all()
+    assert (abs(now.mean(axis=0) - then[columns].to_numpy()) < 3 * spread).all()
+    # One draw varies by more than the useless term's standard error, so means are held to it.
+    # These are release 0.3's over the same seeds. It still drew the numbers that 0.1 did.
+    earlier_means = [
+        [0.4137, 0.2795, 0.364, 0.4634],
+        [0.0789, 0.0765, 0.048, 0.1099],
+        [-0.0207, 0.0214, -0.0352, -0.0062],
+    ]
+    assert (abs(now.mean(axis=0) - earlier_means) < then[["std_error"]].to_numpy()).all()
