@@ -16,7 +16,7 @@ from leftout.results.options import TableOptions, check_level
 from leftout.results.section import Block, Folded, Plot, Row, RowGroup, Section, Table
 from leftout.results.text import wording
 from leftout.results.text.curves import METHODS, READING, REFERENCES, curves_caption
-from leftout.results.text.formatting import listed, number_format, rounded
+from leftout.results.text.formatting import listed, rounded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -183,10 +183,9 @@ class Effects(Answer):
         terms = dict.fromkeys(slope.term for slope in slopes if not slope.shared_with)
         turning = {one.term for one in self._own_curves if one.turns(options.level)} & terms.keys()
         row_notes = {term: self._row_note(term, term in turning, names) for term in terms}
-        is_earlier = self._earlier_document is not None
         rows = [
             Row(
-                (names.of(slope.term), _contrast(slope, names), *_numbers(numbers, is_earlier)),
+                (names.of(slope.term), _contrast(slope, names), *_numbers(numbers)),
                 note=_shared_note(slope, names) or row_notes.pop(slope.term, ""),
             )
             for slope, numbers in zip(slopes, table.itertuples(), strict=True)
@@ -257,13 +256,9 @@ def _contrast(slope: Slope, names: DisplayNames) -> str:
     return labelled + slope.contrast.removeprefix(" - ".join(slope.compared))
 
 
-def _numbers(row: Any, is_earlier: bool) -> tuple[str, str]:
+def _numbers(row: Any) -> tuple[str, str]:
     """Rounded by the row's own interval, since rows have different units."""
     if np.isnan(row.estimate):
         return "not known", ""
-    if is_earlier:
-        # A file of release 0.2 keeps the digits that it printed then.
-        number = number_format(np.array([row.std_error]))
-        return number(row.estimate), f"{number(row.conf_low)} to {number(row.conf_high)}"
     numbers = rounded(row.estimate, row.conf_low, row.conf_high)
     return numbers.estimate, numbers.interval

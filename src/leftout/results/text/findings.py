@@ -57,12 +57,11 @@ def _count(view: View, ranking: Ranking, found: pd.DataFrame) -> str:
             f"Tested from all columns down, {counted(len(found), 'group')} {verb}{above} and "
             "cannot be narrowed further."
         )
-    noun = wording.kind_of(view.diagnostics).noun
+    kind = wording.kind_of(view.diagnostics)
     what = f"more than {options.threshold:g}" if options.threshold else "something"
-    claim, asked = wording.kind_of(view.diagnostics).claim, counted(len(ranked), noun)
+    noun, asked = kind.noun, counted(len(ranked), kind.noun)
     words = {"what": what, "kept": listed(view.record.adjusted_for, most=3)}
-    if view.record.kind == "marginal" and view.record.adjusted_for:
-        claim = "{add} {what} beyond {kept}"
+    claim = (kind.adjusted_claim or kind.claim) if view.record.adjusted_for else kind.claim
     if found.empty:
         subject = f"None of the {asked} was" if len(ranked) > 1 else f"The {noun} was not"
         sentence = f"{subject} shown to {claim.format(add='add', **words)}{adjusted}."

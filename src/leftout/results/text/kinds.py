@@ -20,6 +20,8 @@ class KindWords(NamedTuple):
     """For the methods paragraph, after "We estimated"."""
     claim: str = "{add} {what} to the prediction"
     """After a count of the terms that were found."""
+    adjusted_claim: str = ""
+    """Replaces the claim where some columns, the {kept}, are in no term."""
     noun: str = "term"
     leaves_out: bool = False
     """Whether an estimate is what is lost without the term's columns."""
@@ -55,6 +57,7 @@ KINDS = {
         estimand=f"the marginal importance of {_TERMS} {_OUTCOME}, defined as {{true_gain}} when "
         "the term is added to a prediction from {start} (Williamson et al., 2023)",
         claim="{add} {what} without the other terms",
+        adjusted_claim="{add} {what} beyond {kept}",
     ),
     "shapley": KindWords(
         "Shapley importance for predicting {outcome}",
