@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import signal, special
+from scipy import signal, special, stats
 from sklearn.linear_model import LinearRegression, PoissonRegressor
 from sklearn.metrics import average_precision_score, d2_tweedie_score
 from sklearn.model_selection import KFold, ShuffleSplit, TimeSeriesSplit, cross_val_predict
@@ -268,3 +268,12 @@ def test_the_test_of_zero_gains_from_strata():
     plain = leftout.importance(x[:, None], 0.5 * x + noise, **design)
     stratified = leftout.importance(x[:, None], 0.5 * x + noise, strata=stratum, **design)
     assert stratified.table().p_value[0] < plain.table().p_value[0] / 100
+
+
+def test_weights_that_depend_on_both_sides_leave_the_model_covariance_right():
+    rng, shifted = np.random.default_rng(0), stats.norm(0.35, 1.15)
+    drawn = shifted.rvs((200_000, 2), rng)
+    design = SamplingDesign.of((stats.norm.pdf(drawn) / shifted.pdf(drawn)).prod(axis=1))
+    x, noise = np.hsplit(drawn, 2)
+    modelled = design.model_covariance(x, noise).item()
+    assert modelled == pytest.approx(design.variance_of_mean(x * noise).item(), rel=0.03)

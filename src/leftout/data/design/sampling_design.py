@@ -167,13 +167,16 @@ class SamplingDesign:
         return self.covariance_of_means(lambda rows: values[rows], len(self))
 
     def model_covariance(self, directions: Floats, residuals: Floats) -> Floats:
-        """That of the means of directions times residuals, were the noise alike in all rows.
+        """That of the means of directions times residuals, were the two independent.
 
-        Only a row's precision changes its noise. Among the products, residuals vary fastest.
+        A sampling weight may depend on both, as where events are oversampled, so each side's spread
+        takes the squared weights. Among the products, residuals vary fastest.
         """
-        noise = np.dot(residuals.T * self.weights, residuals) / self._sampling_weights.sum()
-        spread = np.dot(directions.T * (self.weights * self._sampling_weights), directions)
-        return np.kron(spread, noise).astype(float)
+        sampling = self._sampling_weights
+        spread, noise = (
+            np.dot(side.T * (self.weights * sampling), side) for side in (directions, residuals)
+        )
+        return np.kron(spread, noise / (sampling @ sampling)).astype(float)
 
     def variance_of_products(self, values: Floats, factor: Floats, squares: Floats) -> Floats:
         """`variance_of_mean` of each column times one factor, without forming the products.
