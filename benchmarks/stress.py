@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from benchmarks.scenarios import Scenario, each, names
+from benchmarks.scenarios import Groups, Scenario, each, names
 from leftout.arrays import Floats
 
 _NODES = (np.arange(100) + 0.5) / 100
@@ -61,22 +61,20 @@ def _maximum_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
     return frame.assign(copy=copy, y=y)
 
 
-_DENSE_SLOPES = np.resize([0.2, -0.1, 0.15, 0.05, -0.2, 0.1], 40)
-_DENSE_COVARIANCE = 0.4 + 0.6 * np.eye(40)
+def _equicorrelated(slopes: Floats, correlation: float, noise: float, groups: Groups) -> Scenario:
+    columns, covariance = names(len(slopes)), correlation + (1 - correlation) * np.eye(len(slopes))
 
+    def draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
+        values = rng.normal(size=(n, len(slopes))) @ np.linalg.cholesky(covariance).T
+        frame = pd.DataFrame(values, columns=columns)
+        return frame.assign(y=values @ slopes + noise * rng.normal(size=n))
 
-def _dense_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
-    values = rng.normal(size=(n, 40)) @ np.linalg.cholesky(_DENSE_COVARIANCE).T
-    frame = pd.DataFrame(values, columns=names(40))
-    return frame.assign(y=values @ _DENSE_SLOPES + 1.5 * rng.normal(size=n))
+    def mean(frame: pd.DataFrame, without: Collection[str]) -> Floats:
+        kept = ~np.isin(columns, list(without))
+        own = np.linalg.solve(covariance[kept][:, kept], covariance[kept] @ slopes)
+        return frame[columns].to_numpy()[:, kept] @ own
 
-
-def _dense_mean(frame: pd.DataFrame, without: Collection[str]) -> Floats:
-    kept = ~np.isin(names(40), list(without))
-    slopes = np.linalg.solve(
-        _DENSE_COVARIANCE[kept][:, kept], _DENSE_COVARIANCE[kept] @ _DENSE_SLOPES
-    )
-    return frame[names(40)].to_numpy()[:, kept] @ slopes
+    return Scenario(draw, mean, groups)
 
 
 STRESS = {
@@ -103,11 +101,13 @@ STRESS = {
     ),
     "product": Scenario(_product_draw, _product_mean, each(["x3", "x5", "x6"])),
     "maximum": Scenario(_maximum_draw, None, each(["copy"]), {"copy": 0.0}),
-    "dense": Scenario(
-        _dense_draw,
-        _dense_mean,
+    "dense": _equicorrelated(
+        np.resize([0.2, -0.1, 0.15, 0.05, -0.2, 0.1], 40),
+        0.4,
+        1.5,
         each(names(6)) | {"ten": names(20)[10:], "twenty": names(40)[20:]},
     ),
+    "weak proxies": _equicorrelated(np.r_[1.0, 1.0, np.zeros(98)], 0.3, 0.5, each(names(3))),
 }
 
 

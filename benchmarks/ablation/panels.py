@@ -63,6 +63,7 @@ _AWKWARD: list[tuple[Suite, str, int]] = [
     *(("core", name, 1500) for name in ("six", "proxy")),
     *(("stress", name, 1500) for name in ("tree", "product", "dense", "tiles", "districts")),
     ("stress", "maximum", 2000),
+    ("stress", "weak proxies", 1000),
 ]
 PANELS: dict[Panel, Callable[[int], Problem]] = {
     "grid": _of_grid,

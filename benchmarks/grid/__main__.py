@@ -19,7 +19,7 @@ _THIS_RELEASE = f"leftout-{leftout.__version__}"
 def run(
     samples: int = 600,
     *,
-    first_seed: int = 1000,
+    first_seed: int = 2000,
     folder: Path = Path("output/grid"),
     name: str = _THIS_RELEASE,
     most_cells: float = math.inf,

@@ -58,7 +58,10 @@ class _AdditiveFit(ValidationFit):
     name = "additive"
 
     def finished(self, split: ValidationSplit) -> Fitted:
-        model = fit_additive(split.known, split.known.screened().terms, self.found)
+        # Its cost does not grow with the inputs, so it takes more of a wide table than a ridge can.
+        training, most = split.training, split.training.settings.stack.most_regression_rows
+        sample = training.take(split.rng("regression").permutation(len(training))[:most])
+        model = fit_additive(sample, split.known.screened().terms, self.found)
         return _with_all_lines(model, split, np.zeros(len(split.known), dtype=bool))
 
 
@@ -106,8 +109,8 @@ def _penalised(
     noise = sparse_fit.noise(model.features)
     intercept, *slopes = shrunk_coefficients(response, model.features, family, noise, start)
     # A long table is judged on far more rows than this fit saw, and there its noise would show.
-    is_long = sample.table_rows >= sample.settings.stack.long_table
-    kept = np.abs(slopes) > sparse_fit.slope_error * (1 if is_long else 0.01)
+    least = max(1 - 2 * len(sample) / sample.table_rows, 0.01)
+    kept = np.abs(slopes) > least * sparse_fit.slope_error
     return _Output(intercept, model.standardised[kept], np.array(slopes)[kept], found)
 
 

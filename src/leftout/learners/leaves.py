@@ -73,9 +73,8 @@ class Leaves:
 
     def __call__(self, values: Floats, hidden: Booleans) -> Floats:
         """Masks by rows: the sum of the trees. `hidden` is masks by inputs."""
-        table, effects = self._table, [self._effect_of(mask) for mask in hidden]
+        (table, offset), effects = self._table, [self._effect_of(mask) for mask in hidden]
         sums = np.empty((len(hidden), len(values)), dtype=np.float32)
-        offset = table.shape[1] * np.arange(len(self), dtype=np.int32)[:, None]
         for rows in slices(len(values), max(_CELLS_AT_ONCE // (1 + self.input.size), 256)):
             ruled_out = self._ruled_out(values[rows])
             by_split = ruled_out[:-1].reshape(*self.input.shape, -1)
@@ -110,28 +109,54 @@ class Leaves:
         return ruled_out
 
     @cached_property
-    def _sides(self) -> Integers:
-        """The leaves to the left and to the right of each split."""
-        sides, trees = np.zeros(self.children.shape, dtype=np.uint16), np.arange(len(self))
+    def _sizes(self) -> Integers:
+        """Nodes by trees: the leaves under each, or zero for padding."""
+        return self._summed_upwards(np.ones(self.value.shape, dtype=int))
+
+    def _summed_upwards(self, of_leaves: np.ndarray) -> np.ndarray:
+        """Nodes are the splits and then the leaves backwards, so a child's code is its place."""
+        sums = np.vstack([np.zeros_like(of_leaves[1:]), of_leaves[::-1]])
         for split in reversed(range(len(self.input))):
-            child = self.children[:, split]
-            below = np.bitwise_or(*sides[:, np.maximum(child, 0), trees])
-            sides[:, split] = np.where(child < 0, 1 << np.maximum(~child, 0), below * (child > 0))
+            sums[split] = sums[self.children[:, split], np.arange(len(self))].sum(axis=0)
+        return sums
+
+    @cached_property
+    def _sides(self) -> Integers:
+        """The leaves to the left and to the right of each split. Bits count them from the left."""
+        sides, first = np.zeros(self.children.shape, dtype=np.uint16), np.zeros_like(self._sizes)
+        for split in range(len(self.input)):
+            trees = np.flatnonzero(self._sizes[split])
+            child = self.children[:, split, trees]
+            sizes = self._sizes[child, trees]
+            first[child, trees] = first[split, trees] + sizes.cumsum(axis=0) - sizes
+            sides[:, split, trees] = (2**sizes - 1) << first[child, trees]
         return sides
 
     @cached_property
-    def _table(self) -> Floats:
-        """Trees by sets of leaves that are ruled out: the tree's expected value."""
-        count, trees = len(self.input), np.arange(len(self))
-        possible = ~np.arange(2 ** (count + 1), dtype=np.uint16)
-        # Splits and then the leaves backwards, so that a child's code is its place.
-        weight = np.vstack([np.zeros((count, len(self))), self.weight[::-1]]).astype(np.float32)
-        value = np.zeros((len(weight), len(self), len(possible)), dtype=np.float32)
-        value[count:] = self.value[::-1, :, None]
-        for split in reversed(range(count)):
-            child, sides = self.children[:, split], self._sides[:, split, :, None]
-            left, right = weight[child, trees][..., None] * (possible & sides > 0)
-            first, second = value[child, trees]
-            value[split] = (left * first + right * second) / (left + right + 1e-20)
-            weight[split] = weight[child, trees].sum(axis=0)
-        return value[0].copy()
+    def _table(self) -> tuple[Floats, Integers]:
+        """Expected values, for each set of leaves that is ruled out; and where each tree's start.
+
+        Every node has such a list, which is an outer sum of those of its two children.
+        """
+        sizes, weights = self._sizes, self._summed_upwards(self.weight)
+        lengths, count = 2**sizes, len(self.input)
+        starts = (lengths.cumsum() - lengths.ravel()).reshape(sizes.shape)
+        table = np.zeros(lengths.sum(), dtype=np.float32)
+        table[starts[count:]] = self.value[::-1]
+        split, tree = np.nonzero(sizes[:count])
+        child = self.children[:, split, tree]
+        shapes = sizes[split, tree] * len(sizes) + sizes[child[0], tree]
+        for shape in np.unique(shapes):
+            own = shapes == shape
+            nodes, trees = child[:, own], tree[own]
+            left, right = (
+                table[starts[side, trees, None] + np.arange(lengths[side[0], trees[0]])]
+                for side in nodes
+            )
+            shares = weights[nodes, trees, None] / weights[nodes, trees, None].sum(axis=0)
+            joint = (shares[0] * left)[:, None] + (shares[1] * right)[..., None]
+            # The last entry of a list has all its leaves ruled out.
+            joint[:, -1], joint[..., -1] = left, right
+            joint = joint.reshape(len(joint), -1)
+            table[starts[split[own], trees, None] + np.arange(joint.shape[1])] = joint
+        return table[: starts[1, 0]].copy(), starts[0, :, None].astype(np.int32)

@@ -95,7 +95,7 @@ def fit_stack(
         design = training.design.take(split.validation)
         errors = np.array([one.predictions for one in fits]) - training.targets[split.validation]
         weights = ensemble_weights(errors, design, settings, _prior(fits, errors, design, settings))
-        if training.table_rows >= settings.long_table and with_trees:
+        if with_trees:
             weights = _without_needless(weights, errors, design, settings)
         kept = np.flatnonzero((weights > 0) | (not with_trees))
         models = {fits[at].name: fits[at].finished(split) for at in kept}
@@ -151,14 +151,18 @@ def _prior(
 def _without_needless(
     weights: Floats, errors: Floats, design: SamplingDesign, settings: StackSettings
 ) -> Floats:
-    """From the slowest base learner down, each goes unless the stack is clearly worse for it."""
+    """From the slowest base learner down, each goes if its gain is negligible even two standard
+    errors up. That takes learners that agree, as they do once the rows are many."""
+    noise = design.mean(_squared_errors(weights, errors))
+    negligible = settings.negligible_gain * noise / np.sqrt(design.effective_rows)
     for at in range(len(weights) - 1, 0, -1):
-        others = (weights > 0) | (np.arange(len(weights)) < at)
-        others[at] = False
-        fewer = np.zeros(len(weights))
-        fewer[others] = ensemble_weights(errors[others], design, settings)
-        loss = _squared_errors(fewer, errors) - _squared_errors(weights, errors)
-        if design.z(loss) < settings.clearly:
+        fewer = weights * (np.arange(len(weights)) != at)
+        if not weights[at] or not fewer.any():
+            continue
+        fewer /= fewer.sum()
+        gains = _squared_errors(fewer, errors) - _squared_errors(weights, errors)
+        gain = design.mean(gains)
+        if max(gain, 0) + 2 * np.sqrt(design.unclustered_variance(gains - gain)) < negligible:
             weights = fewer
     return weights
 

@@ -1,6 +1,6 @@
 """Boosted trees: a base learner of the stack, and the last step of its projection."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -124,65 +124,69 @@ def _with(data: lightgbm.Dataset, target: Floats, start: Floats) -> lightgbm.Dat
 
 @dataclass(frozen=True)
 class Trees(Fitted):
-    outputs: list[Leaves]
+    outputs: list[list[Leaves]]
+    """For each, the trees of every stage of growth."""
     start: Floats
     link: Link
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
+        return self.link.means(self.linear(rows, masks))
+
+    def linear(self, rows: Encoded, masks: Booleans) -> Floats:
         values, hidden = tree_values(rows), masks[:, rows.owner[rows.plain]]
         linear = np.empty((len(masks), len(rows), len(self.outputs)), dtype=np.float32)
-        for output, leaves in enumerate(self.outputs):
+        for output, stages in enumerate(self.outputs):
             checkpoint()
-            linear[..., output] = self.start[output] + leaves(values, hidden)
-        return self.link.means(linear)
+            linear[..., output] = self.start[output] + sum(one(values, hidden) for one in stages)
+        return linear
 
     def chosen(self) -> list[dict[str, Any]]:
-        return [{"trees": len(leaves)} for leaves in self.outputs]
+        return [{"trees": sum(map(len, stages))} for stages in self.outputs]
 
 
 @dataclass(frozen=True)
 class _TreesFit(ValidationFit):
-    counts: list[int]
-    model: OnInputs
+    trees: Trees
+    kept: Integers
+    n_rows: int
+    """That the trees were grown on."""
     name = "trees"
 
     def as_baseline(self, split: ValidationSplit) -> Fitted:
-        return self.model
+        return OnInputs(self.trees, self.kept)
 
     def finished(self, split: ValidationSplit) -> Fitted:
-        settings, kept = split.training.settings.trees, self.model.inputs
-        grower, start, targets = _grower(split, kept, settings.most_rows)
-        outputs = [
-            grower.grow(target, np.full(len(target), constant), settings.more_trees * count)
-            for target, constant, count in zip(targets, start, self.counts, strict=True)
-        ]
-        leaves = [Leaves.read(one.model_to_string()) for one in outputs]
-        return OnInputs(Trees(leaves, start, split.training.link), kept)
+        """The trees grow on, the longer the more rows are new to them."""
+        settings = split.training.settings.trees
+        training, grower = _grower(split, self.kept, settings.most_rows)
+        nothing = np.zeros((1, training.inputs.owner.max() + 1), dtype=bool)
+        starts = self.trees.linear(training.inputs, nothing)[0].T
+        share, outputs = settings.more_trees - self.n_rows / len(training), []
+        for (first,), target, start in zip(
+            self.trees.outputs, training.targets.T, starts, strict=True
+        ):
+            more = grower.grow(target, start.astype(float), share * len(first))
+            outputs.append([first, Leaves.read(more.model_to_string())])
+        return OnInputs(replace(self.trees, outputs=outputs), self.kept)
 
 
 def validate_trees(split: ValidationSplit) -> ValidationFit:
-    training, settings = split.training, split.training.settings
-    kept = tree_inputs(training.inputs, split.screening, settings.trees.room(training.table_rows))
-    grower, start, targets = _grower(split, kept, settings.stack.rows_for_a_first_fit)
-    validation_fits = [
-        grower.validate(target, np.full(len(target), constant))
-        for target, constant in zip(targets, start, strict=True)
-    ]
-    counts, predictions, boosters = zip(*validation_fits, strict=True)
-    texts = [
-        one.model_to_string(max(count, 1)) for count, one in zip(counts, boosters, strict=True)
-    ]
-    model = OnInputs(Trees(list(map(Leaves.read, texts)), start, training.link), kept)
-    return _TreesFit(np.column_stack(predictions), list(counts), model)
+    settings, inputs = split.training.settings, split.training.inputs
+    kept = tree_inputs(inputs, split.screening, settings.trees.room(split.training.table_rows))
+    training, grower = _grower(split, kept, settings.stack.rows_for_a_first_fit)
+    start, outputs, predictions = training.link.of(training.design.mean(training.targets)), [], []
+    for target, constant in zip(training.targets.T, start, strict=True):
+        count, predicted, trees = grower.validate(target, np.full(len(target), constant))
+        outputs.append([Leaves.read(trees.model_to_string(max(count, 1)))])
+        predictions.append(predicted)
+    n_rows = len(training) - int(split.validation.sum())
+    return _TreesFit(
+        np.column_stack(predictions), Trees(outputs, start, training.link), kept, n_rows
+    )
 
 
-def _grower(
-    split: ValidationSplit, kept: Integers, most_rows: int
-) -> tuple[Grower, Floats, Floats]:
-    """Also, for each output, the best constant on the trees' scale, and the target."""
+def _grower(split: ValidationSplit, kept: Integers, most_rows: int) -> tuple[Training, Grower]:
     rng = split.rng("trees")
     used = split.validation | (rng.permutation(len(split.training)) < most_rows)
     training, growth = split.keeping(kept).take(used), split.training.settings.trees.base_learner
-    grower = Grower(training, split.validation[used], growth, int(rng.integers(2**31)))
-    start = training.link.of(training.design.mean(training.targets))
-    return grower, start, training.targets.T
+    return training, Grower(training, split.validation[used], growth, int(rng.integers(2**31)))

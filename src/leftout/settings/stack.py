@@ -31,7 +31,8 @@ class TreeSettings:
     """Of more, each tree draws so many."""
     most_trees: int = 600
     more_trees: float = 1.2
-    """With the validation rows back in, this many times the trees do best."""
+    """With the validation rows back in, this many times the trees do best. The first ones count by
+    the share of the rows that they saw."""
     rows_for_bins: int = 10_000
     rows_per_bin: int = 12
     """Finer bins cost time in every split, and so few rows cannot place one better."""
@@ -99,8 +100,6 @@ class ProjectionSettings:
     distance_for_more: float = 25.0
     """From here the gap is 2.5 standard errors of the estimate, and a part is worth having."""
     with_ridge: bool = True
-    ridge_terms: int = 200
-    """So many leading terms of all kinds get a ridge too. Its cost is cubic in their number."""
     penalties: tuple[float, ...] = (1e-5, 1e-3, 1e-2, 0.1, 0.5, 3, 15, 100, 1e3, 1e9)
     price_of_a_ridge: float = 2.0
     """The last penalty stands for no ridge, and another must beat it by this deviance."""
@@ -137,10 +136,12 @@ class StackSettings:
     """A base learner with less is not worth its predictions under every mask."""
     clearly: float = 3.0
     """The z from which one model counts as better than another."""
-    long_table: float = 10_000
-    """From here the validation rows can tell whether a base learner is worth its predictions."""
+    negligible_gain: float = 0.08
+    """Times the noise variance over the root of the validation rows. That is about the standard
+    error of an importance of 1% of the noise, so a smaller gain changes no conclusion."""
+    most_regression_rows: int = 30_000
     regression_cells: int = 2**20
-    """Regressions on a basis stop gaining from rows long before networks and trees do."""
+    """Regressions stop gaining from rows long before networks and trees do."""
 
     def repeats_for(self, n_rows: int, n_columns: int) -> int:
         wanted = 1 + sum(n_rows < limit for limit in self.rows_for_fewer_repeats)
@@ -149,5 +150,5 @@ class StackSettings:
     def regression_rows(self, rows: Integers, n_inputs: int, rng: np.random.Generator) -> Integers:
         # A ridge's cost is cubic in the smaller of its rows and its inputs.
         fewest = np.clip(8 * self.regression_cells // n_inputs, 2500, 4000)
-        count = int(np.clip(self.regression_cells // n_inputs, fewest, 30_000))
+        count = int(np.clip(self.regression_cells // n_inputs, fewest, self.most_regression_rows))
         return rng.permutation(rows)[:count]

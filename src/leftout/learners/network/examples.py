@@ -80,7 +80,7 @@ def batches(
         most, steps, -(-examples.training.settings.network.examples_per_row * len(rows) // size)
     )
     # A pool that holds every row many times over is as good as a new one, unless it was drawn.
-    uses = 1 if examples.inputs.is_random else max(1, count // len(rows)) ** 2
+    uses = 1 if examples.inputs.is_random else max(1, round((count / len(rows)) ** 2))
     drawn = _passes(rows, count, rng)
     while steps:
         pool = np.zeros((most * size, examples.width), dtype=np.float32)
