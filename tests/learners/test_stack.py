@@ -12,7 +12,7 @@ from leftout.errors import TrainingError
 from leftout.learners.augmented import StackedNetwork
 from leftout.learners.network import programs
 from leftout.learners.network.fitting import Network
-from leftout.learners.stack import ensemble_weights
+from leftout.learners.stack import _without_needless, ensemble_weights
 from leftout.settings.stack import StackSettings
 
 TRAINING, HELD_OUT = np.arange(480), np.arange(480, 600)
@@ -185,3 +185,14 @@ def test_an_unusual_row_does_not_get_a_rate_far_beyond_all_that_were_seen():
     counts = rng.poisson(np.exp(1 + 0.5 * frame.a * frame.b))
     fit = leftout.fit(frame, counts, outcome_type="count", folds=2, repeats=1)
     assert fit.predict(pd.DataFrame({"a": [3.3], "b": [3.3]})).iloc[0, 0] < 1.6 * counts.max()
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "apart", "stays"), [(2000, 0.01, False), (2000, 0.3, True), (200, 0.3, True)]
+)
+def test_a_learner_goes_only_where_its_gain_is_shown_to_be_negligible(n_rows, apart, stays):
+    # At 0.3 the second learner gains 4.5% of the noise, which few rows cannot prove.
+    noise, own = np.split(np.random.default_rng(0).normal(size=(3, n_rows, 1)), [1])
+    design = SamplingDesign.of(np.ones(n_rows))
+    weights = _without_needless(np.full(2, 0.5), noise + apart * own, design, StackSettings())
+    assert weights.tolist() == ([0.5, 0.5] if stays else [1, 0])
