@@ -17,7 +17,7 @@ from benchmarks.grid.sample import Sample
 from benchmarks.real import SMALLEST_REAL, SOURCES
 from benchmarks.scoring import truth_of
 
-Panel = Literal["grid", "linear", "one tree", "real", "awkward", "small", "long", "wide"]
+Panel = Literal["grid", "linear", "one tree", "real", "awkward", "small", "long", "wide", "sparse"]
 _MOST_ROWS, _MOST_CELLS = 1500, 75_000
 """A cell of the grid is scaled down to these, since it is fitted a dozen times."""
 
@@ -59,6 +59,14 @@ def _of_wide(seed: int) -> Problem:
     return Problem(name, table, {"y": y, "groups": [first], "repeats": 1}, {first: np.nan})
 
 
+def _of_sparse(seed: int) -> Problem:
+    """Thirty equal effects among 1,000 columns: too weak to select, and too few for a ridge."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(400, 1000))).add_prefix("x")
+    y = table.iloc[:, :30].sum(axis=1) + np.sqrt(30) * rng.normal(size=400)
+    return Problem("sparse", table, {"y": y, "groups": ["x0"], "repeats": 1}, {"x0": 1 / 60})
+
+
 _AWKWARD: list[tuple[Suite, str, int]] = [
     *(("core", name, 1500) for name in ("six", "proxy")),
     *(("stress", name, 1500) for name in ("tree", "product", "dense", "tiles", "districts")),
@@ -75,4 +83,5 @@ PANELS: dict[Panel, Callable[[int], Problem]] = {
     "small": partial(_of_scenarios, [("real", name, 500) for name in SOURCES]),
     "long": partial(_of_scenarios, [("stress", "friedman", 20_000), ("core", "proxy", 20_000)]),
     "wide": _of_wide,
+    "sparse": _of_sparse,
 }

@@ -87,8 +87,6 @@ class ProjectionSettings:
     negligible_distance: float = 0.05
     """A reduced mean this close to the full one cannot move an estimate."""
     selected_terms: int = 20
-    surcharge: float = 4.0
-    """On every price. A false term here is in the reduced mean alone, so nothing cancels it."""
     excess_slope: float = 0.15
     """A masked prediction that overstates its own effect by this share is recalibrated."""
     precision: float = 0.3
