@@ -108,8 +108,12 @@ class Projection:
 
         far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more
         if far.any() and settings.with_ridge:
-            unseen = np.asarray(hidden[far].all(axis=1))
-            linear[far] += self._ridge(targets[far], linear[far], unseen)
+            lines = known.ridge, self._both.completed, np.asarray(hidden[far].all(axis=1))
+            linear[far] += self._added_by(*lines, targets[far], linear[far])
+        # Lines come first and alone, since they often deserve a far smaller penalty.
+        if far.any() and settings.ridge_terms and self._is_unselective:
+            unseen = ~self._basis.allowed(hidden[far])[:, : settings.ridge_terms]
+            linear[far] += self._added_by(*self._ridge_of_terms, unseen, targets[far], linear[far])
         # Trees would dominate the time of a long list of groups, so groups must show a need.
         needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | has_curves
         for at in np.flatnonzero(far & needs_trees & known.with_trees & settings.with_trees):
@@ -143,15 +147,16 @@ class Projection:
         )
         return linear + intercept + change, (slopes[:, ~basis.terms.is_input] != 0).any(axis=1)
 
-    def _ridge(self, targets: Floats, linear: Floats, hidden: Booleans) -> Floats:
-        """It collects many small effects, for which no single term would pay."""
-        design, settings, ridge = self._design, self._settings, self._known.ridge
+    def _added_by(
+        self, ridge: Ridge, values: Floats, hidden: Booleans, targets: Floats, linear: Floats
+    ) -> Floats:
+        """A ridge collects many small effects, for which no single term would pay."""
+        design, settings = self._design, self._settings
         residuals, penalties = self._residuals(targets, linear), np.array(settings.penalties)
         effect = 1 + (design.design_effect(residuals.T) - 1) * self._shared_by_clusters
         effect *= len(design) / design.effective_rows
         prices = settings.price_of_a_ridge * (penalties < penalties.max())
-        slopes = ridge.slopes(residuals, hidden, penalties, prices, effect)
-        changes = ridge.sums(self._both.completed, slopes)
+        changes = ridge.sums(values, ridge.slopes(residuals, hidden, penalties, prices, effect))
         gain = to_link_scale(changes[:, : self._count], targets - residuals, self._known.training)
         return gain[:, None] * changes
 
@@ -199,6 +204,21 @@ class Projection:
         variance, design = self._link.slope(self._known.full).mean(axis=1), self._design
         weights = design.relative_weights * (variance + design.mean(variance)) / 2
         return Selector(self._basis.features, weights, design)
+
+    @cached_property
+    def _is_unselective(self) -> bool:
+        """Whether the basis holds half of all products. The best few of very many were chosen for
+        their fit, which a ridge would take for evidence."""
+        sizes = np.bincount(self._both.owner)
+        n_products = (sizes.sum() ** 2 - sizes @ sizes) / 2
+        return bool(n_products <= 2 * self._basis.settings.most_products)
+
+    @cached_property
+    def _ridge_of_terms(self) -> tuple[Ridge, Floats]:
+        """Of the leading ones; also their values in all rows."""
+        leading = self._basis.standardised[: self._settings.ridge_terms]
+        values = leading.sums(self._both.completed, np.eye(len(leading.terms))).T
+        return Ridge(values[: self._count], self._design.weights), values
 
     @cached_property
     def _shared_by_clusters(self) -> float:

@@ -98,6 +98,9 @@ class ProjectionSettings:
     distance_for_more: float = 25.0
     """From here the gap is 2.5 standard errors of the estimate, and a part is worth having."""
     with_ridge: bool = True
+    ridge_terms: int = 200
+    """So many leading terms of all kinds get a ridge too. Its cost is cubic in their number. It
+    matters where close proxies act through many small curves and products."""
     penalties: tuple[float, ...] = (1e-5, 1e-3, 1e-2, 0.1, 0.5, 3, 15, 100, 1e3, 1e9)
     price_of_a_ridge: float = 2.0
     """The last penalty stands for no ridge, and another must beat it by this deviance."""
