@@ -1,28 +1,25 @@
 """What leftout is timed against. Needs the `benchmarks` extra."""
 
-import time
-
 import joblib
 import pandas as pd
 from sklearn.model_selection import KFold, cross_val_predict
 
 from benchmarks.scenarios import Groups
+from leftout.arrays import Floats
 
 
-def lococv(frame: pd.DataFrame, groups: Groups, seed: int) -> float:
-    """The seconds that hidimstat takes to refit LightGBM's defaults in five folds."""
+def lococv(frame: pd.DataFrame, groups: Groups, seed: int) -> Floats:
+    """Each group's importance in R², by hidimstat's refits of LightGBM's defaults in five folds."""
     from hidimstat import LOCOCV
     from lightgbm import LGBMRegressor
 
-    features, cores = frame.drop(columns="y"), joblib.cpu_count()
+    features = frame.drop(columns="y")
     positions = {name: features.columns.get_indexer(own).tolist() for name, own in groups.items()}
-    # All cores work either way: on folds for a small table, within each fit for a large one.
-    jobs = cores if len(frame) < 50_000 else 1
-    estimator = LGBMRegressor(n_jobs=cores // jobs, verbose=-1, random_state=seed)
-    splitter, start = KFold(5, shuffle=True, random_state=seed), time.perf_counter()
-    loco = LOCOCV(estimator, splitter, features_groups=positions, n_jobs=jobs)
-    loco.fit_importance(features.to_numpy(), frame.y.to_numpy())
-    return time.perf_counter() - start
+    estimator = LGBMRegressor(n_jobs=1, verbose=-1, random_state=seed)
+    splitter = KFold(5, shuffle=True, random_state=seed)
+    loco = LOCOCV(estimator, splitter, features_groups=positions, n_jobs=joblib.cpu_count())
+    by_fold = loco.fit_importance(features.to_numpy(), frame.y.to_numpy())
+    return by_fold.mean(axis=1) / frame.y.var(ddof=0)
 
 
 def lightgbm_cross_validation(frame: pd.DataFrame) -> None:
