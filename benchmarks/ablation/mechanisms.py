@@ -56,6 +56,7 @@ MECHANISMS = {
     "Dropping needless base learners": _training("stack.negligible_gain", -inf, "long"),
     "Projection: recalibration": _projection("excess_slope", 1e9),
     "Projection: selected terms": _projection("selected_terms", 0),
+    "Projection: surcharge": _projection("surcharge", 0.0),
     "Projection: ridge of lines": _projection("with_ridge", False),
     "Projection: ridge of terms": _projection("ridge_terms", 0),
     "Projection: trees": _projection("with_trees", False),

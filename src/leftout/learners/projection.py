@@ -103,7 +103,7 @@ class Projection:
         known, settings, hidden = self._known, self._settings, masks[..., self._both.owner]
         outputs = np.arange(len(linear)) % known.full.shape[1]
         targets = known.full.T[outputs]
-        prices = self._basis.prices_under(hidden)
+        prices = self._basis.prices_under(hidden) + settings.surcharge
         linear, has_curves = self._with_terms(targets, linear, prices, self._standardised(own))
 
         far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more

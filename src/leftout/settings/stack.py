@@ -87,6 +87,9 @@ class ProjectionSettings:
     negligible_distance: float = 0.05
     """A reduced mean this close to the full one cannot move an estimate."""
     selected_terms: int = 20
+    surcharge: float = 4.0
+    """On every price. A false term here is in the reduced mean alone, so nothing cancels it. It
+    would also send its group on to the trees, which cost most."""
     excess_slope: float = 0.15
     """A masked prediction that overstates its own effect by this share is recalibrated."""
     precision: float = 0.3
