@@ -121,10 +121,11 @@ def padded(scenario: Scenario, width: int) -> Scenario:
     return Scenario(draw, scenario.mean, scenario.groups | each(extra), truth)
 
 
-def linear(coefficients: Floats, noise: float = 1.5) -> Scenario:
-    """Normal columns with correlation 0.7 to the power of their distance, and a linear outcome."""
+def linear(coefficients: Floats, noise: float = 1.5, covariance: Floats | None = None) -> Scenario:
+    """Of normal columns, by default with correlation 0.7 to the power of their distance."""
     columns = names(len(coefficients))
-    covariance = linalg.toeplitz(0.7 ** np.arange(len(columns)))
+    if covariance is None:
+        covariance = linalg.toeplitz(0.7 ** np.arange(len(columns)))
     variance = coefficients @ covariance @ coefficients + noise**2
 
     def draw(n: int, rng: np.random.Generator) -> pd.DataFrame:

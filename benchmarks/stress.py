@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from benchmarks.scenarios import Groups, Scenario, each, names
+from benchmarks.scenarios import Groups, Scenario, each, linear, names
 from leftout.arrays import Floats
 
 _NODES = (np.arange(100) + 0.5) / 100
@@ -62,19 +62,8 @@ def _maximum_draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _equicorrelated(slopes: Floats, correlation: float, noise: float, groups: Groups) -> Scenario:
-    columns, covariance = names(len(slopes)), correlation + (1 - correlation) * np.eye(len(slopes))
-
-    def draw(n: int, rng: np.random.Generator) -> pd.DataFrame:
-        values = rng.normal(size=(n, len(slopes))) @ np.linalg.cholesky(covariance).T
-        frame = pd.DataFrame(values, columns=columns)
-        return frame.assign(y=values @ slopes + noise * rng.normal(size=n))
-
-    def mean(frame: pd.DataFrame, without: Collection[str]) -> Floats:
-        kept = ~np.isin(columns, list(without))
-        own = np.linalg.solve(covariance[kept][:, kept], covariance[kept] @ slopes)
-        return frame[columns].to_numpy()[:, kept] @ own
-
-    return Scenario(draw, mean, groups)
+    scenario = linear(slopes, noise, correlation + (1 - correlation) * np.eye(len(slopes)))
+    return Scenario(scenario.draw, scenario.mean, groups)
 
 
 STRESS = {
