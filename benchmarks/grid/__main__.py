@@ -1,6 +1,7 @@
 """The judge of the method: `python -m benchmarks.grid run`, and then `report`. It is resumable."""
 
 import math
+from itertools import count, islice
 from pathlib import Path
 
 import cyclopts
@@ -19,16 +20,26 @@ _THIS_RELEASE = f"leftout-{leftout.__version__}"
 def run(
     samples: int = 600,
     *,
-    first_seed: int = 2000,
+    first_seed: int = 1000,
     folder: Path = Path("output/grid"),
     name: str = _THIS_RELEASE,
     most_cells: float = math.inf,
+    known_interactions: bool = False,
     workers: int | None = None,
 ) -> None:
-    """Run the samples that are missing."""
-    cells = {seed: Cell.of(seed) for seed in range(first_seed, first_seed + samples)}
+    """Run the samples that are missing.
+
+    Only one seed in a hundred has an interaction whose size is known. With `--known-interactions`,
+    only those seeds count.
+    """
+    cells = ((seed, Cell.of(seed)) for seed in count(first_seed))
+    cells = (
+        (seed, one) for seed, one in cells if one.has_known_interaction or not known_interactions
+    )
     cases = [
-        {"seed": seed} for seed, one in cells.items() if one.n_rows * one.n_columns <= most_cells
+        {"seed": seed}
+        for seed, one in islice(cells, samples)
+        if one.n_rows * one.n_columns <= most_cells
     ]
     run_missing(judge, cases, folder / f"{name}.jsonl", workers)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.grid.outcomes import NUMBERS
+
 OUTCOMES = (
     "even noise",
     "uneven noise",
@@ -43,6 +45,16 @@ class Cell:
         axes = OUTCOMES, DESIGNS, COLUMNS, SIGNALS, FURTHER_QUESTIONS
         outcome, design, columns, signal, question = map(one_of, axes)
         return cls(outcome, design, n_rows, n_columns, columns, signal, question)
+
+    @property
+    def has_known_interaction(self) -> bool:
+        """One above zero. It needs independent columns, and effects that add up to the mean."""
+        return (
+            self.question == "interaction"
+            and self.signal in ("product", "maximum")
+            and self.outcome in NUMBERS
+            and self.columns not in ("correlated", "noisy copy")
+        )
 
     @property
     def is_wide(self) -> bool:

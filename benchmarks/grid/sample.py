@@ -15,7 +15,6 @@ import leftout
 from benchmarks.grid import usual_regression
 from benchmarks.grid.cells import Cell
 from benchmarks.grid.law import STRONG_LINE, WEAK_LINE, Law
-from benchmarks.grid.outcomes import NUMBERS
 from benchmarks.grid.truths import Truths
 from benchmarks.runner import Record
 from leftout.errors import TrainingError
@@ -94,7 +93,7 @@ class Sample:
         if cell.outcome != "censored time":
             truths |= {(STRONG_LINE, 2): 0.0, (WEAK_LINE, 3): 0.0}
         if cell.signal in ("product", "maximum"):
-            is_known = cell.outcome in NUMBERS and cell.columns not in ("correlated", "noisy copy")
+            is_known = cell.has_known_interaction
             truths[2, 3] = self._truths.interaction(2, 3) if is_known else np.nan
         pairs = {(law.names[a], law.names[b]): truth for (a, b), truth in truths.items()}
         by_term = {":".join(pair): truth for pair, truth in pairs.items()}

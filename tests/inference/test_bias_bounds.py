@@ -6,6 +6,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import leftout
 from benchmarks.designs import ZEROS
+from benchmarks.grid.sample import judge
 
 
 def normal(rng, n, names):
@@ -69,3 +70,18 @@ def test_the_upper_end_does_not_grow_with_the_columns_of_a_useless_group():
     )
     options = {"groups": scenario.groups, "measure": "auc", "learner": learner, "repeats": 1}
     assert leftout.importance(frame, "y", **options).table().conf_high[0] < 0.06
+
+
+@pytest.mark.parametrize(
+    ("seed", "axes"),
+    [
+        (8, {"outcome": "heavy tails", "columns": "skewed", "n_columns": 6}),
+        (73, {"outcome": "heavy tails", "columns": "factors", "n_columns": 20, "n_rows": 2155}),
+    ],
+)
+def test_the_upper_end_allows_for_an_interaction_that_is_spread_over_many_products(seed, axes):
+    answer = judge(seed, question="interaction", signal="maximum", **axes)["answers"]["interaction"]
+    terms = pd.DataFrame(answer)
+    real, useless = terms[terms.truth > 0].iloc[0], terms[terms.truth == 0]
+    assert real.estimate < real.truth / 2 < real.truth < real.conf_high
+    assert (useless.conf_high < real.truth).all()

@@ -124,9 +124,13 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     noise = _noise_in_a_slope(calibrated)
     resolution = 4 * local.cost(noise) * local.unevenness
     unseen: Floats = np.zeros(count)
-    if tests and held_out.is_cross_fitted and question.pairs is None:
+    if tests and held_out.is_cross_fitted:
         limits = MissedSignal(calibrated).of_terms(noise)
         unseen = allowance_for(local.cost(limits) * local.unevenness, resolution)
+        if question.pairs is not None:
+            # A column's limit is that of its best term, which the shortfall may hold already. A
+            # pair's is that of many small ones, which it does not.
+            unseen += shortfall
     of_constant, constant_influence = measure.evaluate(population, population.constant)
     total_error = np.hypot(
         error_of(influence[0] - constant_influence),

@@ -5,13 +5,18 @@ leaves no trace in the fit, but it still shows in the held-out residuals, if onl
 many chance matches. What it can be worth is therefore bounded by that largest match.
 """
 
+from functools import cached_property
+
 import numpy as np
+from scipy import linalg
 
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.inference.held_out import HeldOut
 from leftout.regression.scores import curve_scores, line_scores, product_scores
 from leftout.regression.screening import centred_within_range, leading_components
+from leftout.regression.terms import Shape, Terms
 
+_COLLINEAR = 1e-6
 _CELLS_AT_ONCE = 2**22
 _ROWS_FOR_OVERLAP = 1000
 
@@ -36,6 +41,8 @@ class MissedSignal:
         pairs, limits = question.contrast.pairs, np.zeros(len(question.members))
         if not self._settings.with_missed_signal:
             return limits
+        if question.pairs is not None:
+            return np.array(list(map(self._of_pair, held_out.on_inputs(question.pairs), noise)))
         larger = np.zeros(len(limits), dtype=int) if pairs is None else pairs[:, 0]
         for mask in np.unique(larger).tolist():
             terms, signals = np.flatnonzero(larger == mask), self._residuals(mask)
@@ -77,7 +84,7 @@ class MissedSignal:
         """For each asked input, its best product with one that is visible under the mask."""
         held_out, weights, owner = self._held_out, self._design.relative_weights, self._inputs.owner
         visible = ~held_out.on_inputs(held_out.question.masks[mask]) & self._inputs.is_even
-        ranked = np.argsort(-held_out.search.screening.relevance, kind="stable")
+        ranked = self._ranked
         room = int(self._settings.multiplications / (len(weights) * max(asked.sum(), 1)))
         partners, inputs = ranked[visible[ranked]][: max(room, 1)], np.flatnonzero(asked)
         second, signals, best = (
@@ -89,6 +96,51 @@ class MissedSignal:
             scores = product_scores(self._values[:, inputs[some]], second, signals, weights)
             best[some] = (scores * (owner[inputs[some], None] != owner[partners])).max(axis=1)
         return best * self._to_mean_square
+
+    def _of_pair(self, sides: Booleans, noise: float) -> float:
+        """An interaction that is no plain product is spread over many, none of which pays its
+        price. So they are judged together, by what they explain beyond each side's own terms."""
+        own, products = self._terms_of_pair(sides)
+        terms, signals, weights = (
+            Terms.join([own, products]),
+            self._residuals(0),
+            self._design.weights,
+        )
+        gram = np.zeros((1 + len(terms) + len(signals),) * 2)
+        for rows in slices(len(weights), _CELLS_AT_ONCE // len(gram)):
+            features = terms(self._values[rows])
+            columns = np.column_stack([np.ones(len(features)), features, signals[:, rows].T])
+            gram += columns.T * weights[rows] @ columns
+
+        def explained_by(count: int) -> Floats:
+            inverse, rank = linalg.pinvh(gram[:count, :count], rtol=_COLLINEAR, return_rank=True)
+            crossed = gram[:count, -len(signals) :]
+            return np.array([self._scale**2 * np.sum(crossed * (inverse @ crossed)), rank])
+
+        explained, count = explained_by(1 + len(terms)) - explained_by(1 + len(own))
+        seen = max(explained - count * noise, 0)
+        error = np.sqrt(2 * count * noise**2 + 4 * seen * noise)
+        return float(seen + self._settings.z_for_missed * error)
+
+    def _terms_of_pair(self, sides: Booleans) -> tuple[Terms, Terms]:
+        """Each side's lines and squares; and their products, of which the first also has those
+        with each leading other input, since a third column may change the interaction."""
+        ranked, settings = self._ranked[self._inputs.is_even[self._ranked]], self._settings
+        first, second = (
+            Terms.join([Terms.of(shape, inputs) for shape in (Shape.LINEAR, Shape.SQUARE)])
+            for inputs in (ranked[side[ranked]][: settings.inputs_of_a_side] for side in sides)
+        )
+        a, b = np.indices((len(first), len(second))).reshape(2, -1)
+        products = first[a].times(second[b])
+        third = Terms.of(
+            Shape.LINEAR, ranked[~(sides[0] | sides[1])[ranked]][: settings.third_inputs]
+        )
+        triples = products[np.zeros(len(third), dtype=int)].times(third)
+        return Terms.join([first, second]), Terms.join([products, triples])
+
+    @cached_property
+    def _ranked(self) -> Integers:
+        return np.argsort(-self._held_out.search.screening.relevance, kind="stable")
 
     def _of_many_lines(self, lines: Floats, own: Booleans, noise: float) -> float:
         """By the moment estimator of Haseman and Elston (1972)."""

@@ -51,6 +51,9 @@ class InferenceSettings:
     """One-sided, since the largest of many matches overstates an effect already."""
     multiplications: float = 5e10
     """Past these, a column is multiplied only with the more relevant others."""
+    inputs_of_a_side: int = 6
+    third_inputs: int = 4
+    """A missed interaction is sought among the products of so many. Each widens its interval."""
     inputs_for_neighbours: int = 5
     """In more dimensions than two, the nearest of a few thousand rows is not near."""
     z_for_neighbours: float = 3.5
