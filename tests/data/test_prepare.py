@@ -169,11 +169,11 @@ def test_few_clusters_and_uneven_weights_are_doubted(table):
 def test_limits_are_enforced(table, monkeypatch):
     with pytest.raises(InputError, match="65,001 columns"):
         prepare(np.zeros((20, 65_001)), np.arange(20))
-    many = {f"g{i}": ["age", "dose"] for i in range(5_001)}
-    with pytest.raises(InputError, match="5,001 groups"):
+    many = {f"g{i}": ["age", "dose"] for i in range(10_001)}
+    with pytest.raises(InputError, match="10,001 groups"):
         prepare(table, "y", groups=many)
     many.popitem()
-    with pytest.raises(InputError, match="15,000 estimates"):
+    with pytest.raises(InputError, match="30,000 estimates"):
         request(table, "y", groups=many, by="sex")
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=100))
     with pytest.raises(InputError, match="GB of memory"):

@@ -21,7 +21,7 @@ def test_each_subset_appears_once(n_columns, max_size):
 @pytest.mark.parametrize(
     ("columns", "max_size", "message"),
     [
-        (range(100), 10, "limit is 5,000"),
+        (range(100), 10, "limit is 10,000"),
         (["a"], 0, "max_size"),
         (["a"], 1.5, "max_size"),
         ([], 1, "at least one column"),

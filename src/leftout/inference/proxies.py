@@ -5,6 +5,7 @@ the same part of it. Those tests are made again, on what a far more flexible lea
 tested side.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from leftout.arrays import Floats
 from leftout.inference.controls import Controls
 from leftout.inference.held_out import HeldOut
-from leftout.inference.residualisation import orthonormal
+from leftout.inference.residualisation import residualised
 from leftout.regression.screening import screen
 from leftout.regression.terms import Terms
 
@@ -29,32 +30,47 @@ class Line(NamedTuple):
         return self.terms(values) @ self.slopes
 
 
-def may_be_a_proxy(
-    held_out: HeldOut, smaller: int, line: Line, z: float, controls: Controls
-) -> bool:
-    """Whether curves that both regressions miss could account for a test's z.
+class Suspect(NamedTuple):
+    """A test, and the z that it reached."""
+
+    smaller: int
+    line: Line
+    z: float
+    controls: Controls
+
+
+def may_be_proxies(held_out: HeldOut, suspects: Sequence[Suspect]) -> list[int]:
+    """The places of the tests whose z curves that both regressions miss could account for.
 
     The tested line must be curved enough in the other columns for that. And the curves that were
     found must have lowered its score, as the missed ones would (Altonji, Elder and Taber, 2005).
     """
     settings, search, question = held_out.settings.proxies, held_out.search, held_out.question
     if held_out.undersmoothed is None or not settings.confirms or question.pairs is not None:
-        return False
-    root = np.sqrt(held_out.population.design.effective_rows)
-    if z < _FINDING or settings.shared_error * controls.curved_share * root < max(z - _FINDING, 1):
-        return False
-    design, terms = search.population.design, search.terms[controls.terms]
-    features, values = terms(search.basis.values), line(search.basis.values)
-    features, values = features - design.mean(features), values - design.mean(values)
+        return []
+    reach = settings.shared_error * np.sqrt(held_out.population.design.effective_rows)
+    curved = [
+        at
+        for at, one in enumerate(suspects)
+        if one.z >= _FINDING and reach * one.controls.curved_share >= max(one.z - _FINDING, 1)
+    ]
+    if not curved:
+        return []
+    # Each line is residualised twice: on all its controls, and on the lines among them.
+    kinds = np.ones(len(search.terms), dtype=bool), search.terms.is_input
+    controls = [suspects[at].controls.terms & kind for at in curved for kind in kinds]
 
-    def left_by(some: Floats) -> Floats:
-        directions = orthonormal(some, design.weights)
-        return values - directions @ design.mean(directions * values[:, None])
+    def line_of(number: int, values: Floats) -> list[Floats]:
+        return [suspects[curved[number // 2]].line(values)[:, None]]
 
-    left, outcome = left_by(features), search.population.targets
-    score = design.mean(left[:, None] * (outcome - held_out.mean(smaller, search.rows)))
-    removed = design.mean((left_by(features[:, terms.is_input]) - left)[:, None] * outcome)
-    return bool(removed @ score > settings.removed_share * score @ score)
+    lefts = [one.sides[0] for one in residualised(held_out, search.rows, controls, line_of)]
+    design, outcome, found = search.population.design, search.population.targets, []
+    for at, left, left_by_lines in zip(curved, lefts[::2], lefts[1::2], strict=True):
+        score = design.mean(left * (outcome - held_out.mean(suspects[at].smaller, search.rows)))
+        removed = design.mean((left_by_lines - left) * outcome)
+        if removed @ score > settings.removed_share * score @ score:
+            found.append(at)
+    return found
 
 
 def flexibly_left(held_out: HeldOut, larger: int, smaller: int, line: Line) -> Floats:

@@ -19,7 +19,7 @@ from leftout.arrays import Floats, Integers, slices
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.inference.controls import Controls, Sides, controls_for
 from leftout.inference.held_out import HeldOut
-from leftout.inference.proxies import Line, flexibly_left, may_be_a_proxy
+from leftout.inference.proxies import Line, Suspect, flexibly_left, may_be_proxies
 from leftout.inference.residualisation import (
     COLLINEAR,
     Residuals,
@@ -31,6 +31,7 @@ from leftout.regression.terms import Shape, Terms
 
 _MOST_PRODUCTS = 1000
 _TERMS_AT_ONCE = 64
+_CELLS_AT_ONCE = 2**22
 
 
 class LinearTest(NamedTuple):
@@ -42,6 +43,10 @@ class LinearTest(NamedTuple):
     """One entry for each input and combination of outputs. Its squared length is the statistic."""
     slopes: Floats
     """On the inputs: the combination that the residuals follow most."""
+
+    @property
+    def z(self) -> float:
+        return float(np.sqrt(max(self.statistic - self.rank + 1, 0)))
 
     def at_most(self, statistic: float) -> "LinearTest":
         share = min(statistic / (self.statistic or 1), 1)
@@ -90,13 +95,23 @@ def score_tests(
     batches = (pairs[some] for some in slices(len(pairs), _TERMS_AT_ONCE))
     hypotheses = [one for batch in batches for one in _hypotheses(held_out, batch)]
     linear, learned = _tests(held_out, hypotheses, reduced_variance)
-    for at, one in enumerate(hypotheses):
-        z = max(np.sqrt(max(linear[at].statistic - linear[at].rank + 1, 0)), learned[at].z)
-        followed = Line(one.terms, linear[at].slopes)
-        if may_be_a_proxy(held_out, one.smaller, followed, z, one.controls):
-            left = flexibly_left(held_out, one.larger, one.smaller, followed)
-            again = replace(one, rotation=np.eye(1), left=left)
-            (line,), (curve,) = _tests(held_out, [again], reduced_variance[[at]])
+    suspects = [
+        Suspect(one.smaller, Line(one.terms, line.slopes), max(line.z, curve.z), one.controls)
+        for one, line, curve in zip(hypotheses, linear, learned, strict=True)
+    ]
+
+    def on_what_is_left(at: int) -> _Hypothesis:
+        one = hypotheses[at]
+        left = flexibly_left(held_out, one.larger, one.smaller, suspects[at].line)
+        return replace(one, rotation=np.eye(1), left=left)
+
+    doubted = may_be_proxies(held_out, suspects)
+    at_once = _CELLS_AT_ONCE // held_out.population.targets.size
+    for places in (doubted[some] for some in slices(len(doubted), at_once) if doubted):
+        again = _tests(
+            held_out, list(held_out.map(on_what_is_left, places)), reduced_variance[places]
+        )
+        for at, line, curve in zip(places, *again, strict=True):
             # What the flexible learner removed of the score, it may have left as much again of.
             kept = line.explained / (line.slopes[0] or np.inf) / linear[at].explained
             statistic = line.statistic * np.clip(2 - 1 / max(kept, 0.5), 0, 1) ** 2

@@ -189,7 +189,9 @@ class CrossFit:
         n_rows, n_outputs = self.sample.outcome.targets.shape
         predicted = (n_rows + min(n_rows, MOST_PROBE_ROWS)) * n_outputs
         per_mask = (self.plan.repeats + 1) * predicted + n_populations * n_rows
-        covariance = 4 * (n_populations * len(question.members)) ** 2
+        n_terms = len(question.members)
+        covariance = 4 * (n_populations * n_terms) ** 2
+        covariance *= self.plan.settings.columns.keeps_covariance(n_terms)
         require_memory(4.0 * len(question.masks) * per_mask + 8.0 * covariance, "The analysis")
 
     @property

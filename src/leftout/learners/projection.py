@@ -104,18 +104,24 @@ class Projection:
         outputs = np.arange(len(linear)) % known.full.shape[1]
         targets = known.full.T[outputs]
         prices = self._basis.prices_under(hidden) + settings.surcharge
+        at_first = self._distance(self._residuals(targets, linear))
         linear, has_curves = self._with_terms(targets, linear, prices, self._standardised(own))
 
         far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more
         if far.any() and settings.with_ridge:
             lines = known.ridge, self._both.completed, np.asarray(hidden[far].all(axis=1))
             linear[far] += self._added_by(*lines, targets[far], linear[far])
+        # The steps below cost far more for each mask, and find little where those above did.
+        closed = 1 - self._distance(self._residuals(targets, linear)) / (at_first + 1e-300)
+        has_proxies = far & (closed >= settings.share_for_proxies)
         # Lines come first and alone, since they often deserve a far smaller penalty.
-        if far.any() and settings.ridge_terms and self._is_unselective:
-            unseen = ~self._basis.allowed(hidden[far])[:, : settings.ridge_terms]
-            linear[far] += self._added_by(*self._ridge_of_terms, unseen, targets[far], linear[far])
-        # Trees would dominate the time of a long list of groups, so groups must show a need.
-        needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | has_curves
+        if (some := has_proxies).any() and settings.ridge_terms and self._is_unselective:
+            unseen = ~self._basis.allowed(hidden[some])[:, : settings.ridge_terms]
+            linear[some] += self._added_by(
+                *self._ridge_of_terms, unseen, targets[some], linear[some]
+            )
+        # A proxy through fine detail shows no such sign, so a single column gets trees anyway.
+        needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | (has_proxies & has_curves)
         for at in np.flatnonzero(far & needs_trees & known.with_trees & settings.with_trees):
             linear[at] += self._trees(targets[at], linear[at, : self._count], hidden[at])
 

@@ -69,9 +69,15 @@ class Workers:
             self.advance(1 / len(pieces))
 
     def here(self, function: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outcome]:
-        """The outcomes in order, from this process's threads."""
-        n_threads = min(self._threads(len(pieces)), joblib.cpu_count())
-        return joblib.Parallel(n_threads, "threading")(map(joblib.delayed(function), pieces))
+        """The outcomes in order, from this process's threads. They count as no progress."""
+
+        def numbered(_: None, at: int) -> tuple[int, Outcome]:
+            return at, function(pieces[at])
+
+        local = self.part(0)
+        local._n_jobs = min(self._threads(len(pieces)), joblib.cpu_count())
+        outcomes = dict(local._on_threads(numbered, None, range(len(pieces))))
+        return [outcomes[at] for at in range(len(pieces))]
 
     def _on_threads(self, function: Any, shared: Any, pieces: Sequence[Any]) -> Iterator[Any]:
         # Threads, because a process must not fork once JAX has started.

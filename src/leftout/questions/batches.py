@@ -55,7 +55,7 @@ def leading_columns(fit: CrossFit, columns: list[int]) -> Integers:
 
 
 def with_batch(
-    batch: Batch, part: Part, held_out: HeldOut, masked: Assessment, n_terms: int, workers: Workers
+    batch: Batch, part: Part, held_out: HeldOut, masked: Assessment, workers: Workers
 ) -> Assessment:
     """One family's assessment, followed by that of the batch."""
     rows, pairs = np.arange(len(part.fit.table)), held_out.question.contrast.pairs
@@ -66,6 +66,6 @@ def with_batch(
     ]
     baseline = int(pairs[0, 1]) if batch.is_marginal else 0
     columnwise = Columnwise(held_out, baseline, folds, part.fit.table.link, masked)
-    is_small = n_terms <= held_out.settings.columns.terms_for_a_covariance
+    is_small = masked.influence is not None
     batched = columnwise.assess(np.array(list(batch.columns.values())), is_small, workers.advance)
     return Assessment.concat([masked, batched])

@@ -68,10 +68,12 @@ def measure_terms(
     ]
     assessments = [assess(held_out) for held_out in each]
     terms = [*request.groups, *(batch.columns if batch else ())]
+    if not fit.plan.settings.columns.keeps_covariance(len(terms)):
+        assessments = [replace(one, influence=None) for one in assessments]
     if batch is not None:
         share = workers.part(_WORK_OF_A_BATCH / len(each))
         batched = zip(families.parts, each, assessments, strict=True)
-        assessments = [with_batch(batch, *own, len(terms), share) for own in batched]
+        assessments = [with_batch(batch, *own, share) for own in batched]
     estimates = gather(terms, families.subgroups, question, assessments)
     estimates = replace(estimates, targets=families.targets, target_kind=families.target_kind)
     return Measured(estimates, assessments, each)

@@ -7,7 +7,7 @@ from leftout.learners.crossfit import CrossFit
 
 
 def require_few_terms(request: Request) -> None:
-    """Each term costs a mask, and a row of the covariance."""
+    """Each term costs a mask."""
     limits.require_group_count(len(request.groups), _n_subgroups(request))
 
 
@@ -19,9 +19,9 @@ def room_for_terms(request: Request) -> int:
 
 def require_narrow(fit: CrossFit, what: str, instead: str) -> None:
     """Refuse a question that goes through every column of a very wide table."""
-    if (count := len(fit.sample.columns)) > limits.MAX_GROUPS:
+    if (count := len(fit.sample.columns)) > (most := limits.MAX_SEARCHED_COLUMNS):
         raise InputError(
-            f"{what} cannot be found for {count:,} columns; the limit is {limits.MAX_GROUPS:,}. "
+            f"{what} cannot be found for {count:,} columns; the limit is {most:,}. "
             f'{instead}. To learn which ones matter, use kind="marginal", sets of columns '
             "(groups=), or Fit.select."
         )

@@ -32,5 +32,8 @@ class ColumnSettings:
     rows_for_even_noise: float = 30.0
     """Fewer rows behind a direction, such as a variant's carriers, cannot show even noise."""
 
+    def keeps_covariance(self, n_terms: int) -> bool:
+        return n_terms <= self.terms_for_a_covariance
+
     def masks_for(self, n_rows: int) -> int:
         return int(np.clip(n_rows // self.rows_per_mask, self.fewest_masks, self.most_masks))

@@ -101,6 +101,8 @@ class ProjectionSettings:
     distance_for_more: float = 25.0
     """From here the gap is 2.5 standard errors of the estimate, and a part is worth having."""
     with_ridge: bool = True
+    share_for_proxies: float = 0.02
+    """Of the distance. Where terms and lines close less, nothing visible stands in for the mask."""
     ridge_terms: int = 200
     """So many leading terms of all kinds get a ridge too. Its cost is cubic in their number. It
     matters where close proxies act through many small curves and products."""

@@ -9,10 +9,12 @@ MAX_COLUMNS = 65_000
 """Room for every annotated human gene, and the clinical columns beside them."""
 MAX_LEVELS = 1_000
 MAX_CLASSES = 100
-MAX_GROUPS = 5_000
+MAX_GROUPS = 10_000
+MAX_SEARCHED_COLUMNS = 5_000
+"""For a question that goes through every column. A hierarchy has twice as many groups."""
 MAX_SUBGROUPS = 100
 MAX_TERMS = 10_000
-"""Groups x (subgroups + 1): the side of the covariance matrix that a result holds."""
+"""Groups x (subgroups + 1), each of which has an influence value for every row."""
 MAX_ESTIMATES = 200_000
 """The same, where the terms are single columns and a result holds only their variances."""
 
@@ -41,7 +43,7 @@ def require_enough_rows(n_rows: int, n_dropped: int = 0) -> None:
 
 
 def require_group_count(n_groups: int, n_subgroups: int = 0) -> None:
-    """Refuse more terms than a result can hold with their covariance."""
+    """Refuse more terms than can each have a mask."""
     if n_groups > MAX_GROUPS:
         raise InputError(
             f"There are {n_groups:,} groups; the limit is {MAX_GROUPS:,}. "
