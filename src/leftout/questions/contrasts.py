@@ -68,7 +68,7 @@ def measure_terms(
     ]
     assessments = [assess(held_out) for held_out in each]
     terms = [*request.groups, *(batch.columns if batch else ())]
-    if not fit.plan.settings.columns.keeps_covariance(len(terms)):
+    if not fit.plan.settings.columns.keeps_covariance(len(terms), batch is not None):
         assessments = [replace(one, influence=None) for one in assessments]
     if batch is not None:
         share = workers.part(_WORK_OF_A_BATCH / len(each))

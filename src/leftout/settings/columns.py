@@ -13,6 +13,8 @@ class ColumnSettings:
     """Single columns that are left out one by one. The rows cannot show that more matter."""
     terms_for_a_covariance: int = 2000
     """With more, a result keeps only the variances, so that its size grows in step with them."""
+    masks_for_a_covariance: int = 5000
+    """The same where every term has a mask, beside whose cost a covariance is small."""
 
     components: int = 5
     """Of the tested columns. Controls are searched for each."""
@@ -32,8 +34,10 @@ class ColumnSettings:
     rows_for_even_noise: float = 30.0
     """Fewer rows behind a direction, such as a variant's carriers, cannot show even noise."""
 
-    def keeps_covariance(self, n_terms: int) -> bool:
-        return n_terms <= self.terms_for_a_covariance
+    def keeps_covariance(self, n_terms: int, has_batch: bool = False) -> bool:
+        return n_terms <= (
+            self.terms_for_a_covariance if has_batch else self.masks_for_a_covariance
+        )
 
     def masks_for(self, n_rows: int) -> int:
         return int(np.clip(n_rows // self.rows_per_mask, self.fewest_masks, self.most_masks))
