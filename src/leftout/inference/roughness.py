@@ -45,4 +45,4 @@ class Neighbours:
 
 
 def _nearest(points: Floats) -> Integers:
-    return spatial.KDTree(points).query(points, k=[2])[1][:, 0]
+    return spatial.KDTree(points, balanced_tree=False).query(points, k=[2])[1][:, 0]

@@ -61,7 +61,8 @@ class _AdditiveFit(ValidationFit):
         # Its cost does not grow with the inputs, so it takes more of a wide table than a ridge can.
         training, most = split.training, split.training.settings.stack.most_regression_rows
         sample = training.take(split.rng("regression").permutation(len(training))[:most])
-        model = fit_additive(sample, split.known.screened().terms, self.found)
+        screening = split.screening if split.screening.is_complete else split.known.screened()
+        model = fit_additive(sample, screening.terms, self.found)
         return _with_all_lines(model, split, np.zeros(len(split.known), dtype=bool))
 
 

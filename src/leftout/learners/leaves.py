@@ -1,30 +1,55 @@
 """LightGBM's trees as arrays, which predict under many masks for little more than under one.
 
-A row's path is a set of bits, one for each leaf: every split on a visible input rules out the
-leaves on its other side (Lucchese et al., 2015). A split on a hidden input rules out nothing, and
-its two sides are averaged by the training rows that they hold.
+A row's *route* through a tree is one bit for each split: whether it would go left there. A split on
+a hidden input is ignored, and its two sides are averaged by the training rows that they hold. So a
+tree's value depends only on the route and on which of its splits are hidden. Masks that hide the
+same splits share one *variant* of the tree, which is a table of its value for every route.
 """
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
 
-_CELLS_AT_ONCE = 2**18
+_ROWS_AT_ONCE, _TREES_AT_ONCE = 4096, 32
+_CELLS_OF_TABLES = 2**24
 _MISSING_GOES_LEFT, _KNOWS_MISSING = 2, 8
 
 
-class _MaskEffect(NamedTuple):
-    touched: Integers
-    """The trees that split on a hidden input."""
-    untouched: Floats
-    """One for each tree that keeps its full value, and zero for the others."""
+class _Paths(NamedTuple):
+    """Arrays are trees by leaves."""
+
     splits: Integers
-    """Splits by touched trees: each one's place, or -1 where its input is hidden."""
+    """One bit for each split above the leaf."""
+    lefts: Integers
+    """The bits of those that have it on their left."""
+    shares: Floats
+    """Also by splits: the share of the rows that it sends towards the leaf, or else one."""
+
+
+class _Change(NamedTuple):
+    """What some masks do to one tree."""
+
+    tree: int
+    masks: Integers
+    variants: Integers
+    """That of each of those masks."""
+    tables: Floats
+    """Variants by routes, less the table of the whole tree."""
+
+
+class _Questions(NamedTuple):
+    """What the splits ask of a row. Many ask the same."""
+
+    input: Integers
+    threshold: Floats
+    missing_left: Booleans
+    of_split: Integers
 
 
 @dataclass(frozen=True)
@@ -72,91 +97,101 @@ class Leaves:
         return self.input.shape[1]
 
     def __call__(self, values: Floats, hidden: Booleans) -> Floats:
-        """Masks by rows: the sum of the trees. `hidden` is masks by inputs."""
-        (table, offset), effects = self._table, [self._effect_of(mask) for mask in hidden]
-        sums = np.empty((len(hidden), len(values)), dtype=np.float32)
-        for rows in slices(len(values), max(_CELLS_AT_ONCE // (1 + self.input.size), 256)):
-            ruled_out = self._ruled_out(values[rows])
-            by_split = ruled_out[:-1].reshape(*self.input.shape, -1)
-            full = table.take(np.bitwise_or.reduce(by_split) + offset, mode="clip")
-            for total, (touched, untouched, splits) in zip(sums, effects, strict=True):
-                total[rows] = np.dot(untouched, full)
-                if len(touched):
-                    own = ruled_out[splits[0]]
-                    for split in splits[1:]:
-                        own |= ruled_out[split]
-                    total[rows] += table.take(own + offset[touched], mode="clip").sum(axis=0)
-        return sums
+        """Masks by rows: the sum of the trees. `hidden` is masks by inputs.
 
-    def _effect_of(self, mask: Booleans) -> _MaskEffect:
-        is_hidden = mask[self.input] & (self._sides[0] > 0)
-        is_touched = is_hidden.any(axis=0)
-        splits = np.where(is_hidden, -1, np.arange(self.input.size).reshape(self.input.shape))
-        return _MaskEffect(
-            np.flatnonzero(is_touched), (~is_touched).astype(np.float32), splits[:, is_touched]
-        )
-
-    def _ruled_out(self, values: Floats) -> Integers:
-        """Splits by rows: the leaves that each rules out. One more, at the end, rules out none."""
-        (left, right), cells = self._sides, np.ascontiguousarray(values.T)
-        goes_left = cells[self.input] <= self.threshold[..., None]
-        if (gaps := np.isnan(cells)).any():
-            goes_left |= gaps[self.input] & self.missing_left[..., None]
-        ruled_out = np.zeros((self.input.size + 1, len(values)), dtype=np.uint16)
-        by_split = ruled_out[:-1].reshape(goes_left.shape)
-        np.multiply(goes_left, (left ^ right)[..., None], out=by_split)
-        by_split ^= left[..., None]
-        return ruled_out
-
-    @cached_property
-    def _sizes(self) -> Integers:
-        """Nodes by trees: the leaves under each, or zero for padding."""
-        return self._summed_upwards(np.ones(self.value.shape, dtype=int))
-
-    def _summed_upwards(self, of_leaves: np.ndarray) -> np.ndarray:
-        """Nodes are the splits and then the leaves backwards, so a child's code is its place."""
-        sums = np.vstack([np.zeros_like(of_leaves[1:]), of_leaves[::-1]])
-        for split in reversed(range(len(self.input))):
-            sums[split] = sums[self.children[:, split], np.arange(len(self))].sum(axis=0)
-        return sums
-
-    @cached_property
-    def _sides(self) -> Integers:
-        """The leaves to the left and to the right of each split. Bits count them from the left."""
-        sides, first = np.zeros(self.children.shape, dtype=np.uint16), np.zeros_like(self._sizes)
-        for split in range(len(self.input)):
-            trees = np.flatnonzero(self._sizes[split])
-            child = self.children[:, split, trees]
-            sizes = self._sizes[child, trees]
-            first[child, trees] = first[split, trees] + sizes.cumsum(axis=0) - sizes
-            sides[:, split, trees] = (2**sizes - 1) << first[child, trees]
-        return sides
-
-    @cached_property
-    def _table(self) -> tuple[Floats, Integers]:
-        """Expected values, for each set of leaves that is ruled out; and where each tree's start.
-
-        Every node has such a list, which is an outer sum of those of its two children.
+        A mask adds its changes to the full sum, so one that touches no tree gives exactly that.
         """
-        sizes, weights = self._sizes, self._summed_upwards(self.weight)
-        lengths, count = 2**sizes, len(self.input)
-        starts = (lengths.cumsum() - lengths.ravel()).reshape(sizes.shape)
-        table = np.zeros(lengths.sum(), dtype=np.float32)
-        table[starts[count:]] = self.value[::-1]
-        split, tree = np.nonzero(sizes[:count])
-        child = self.children[:, split, tree]
-        shapes = sizes[split, tree] * len(sizes) + sizes[child[0], tree]
-        for shape in np.unique(shapes):
-            own = shapes == shape
-            nodes, trees = child[:, own], tree[own]
-            left, right = (
-                table[starts[side, trees, None] + np.arange(lengths[side[0], trees[0]])]
-                for side in nodes
-            )
-            shares = weights[nodes, trees, None] / weights[nodes, trees, None].sum(axis=0)
-            joint = (shares[0] * left)[:, None] + (shares[1] * right)[..., None]
-            # The last entry of a list has all its leaves ruled out.
-            joint[:, -1], joint[..., -1] = left, right
-            joint = joint.reshape(len(joint), -1)
-            table[starts[split[own], trees, None] + np.arange(joint.shape[1])] = joint
-        return table[: starts[1, 0]].copy(), starts[0, :, None].astype(np.int32)
+        sums = np.empty((len(hidden), len(values)), dtype=np.float32)
+        for some in slices(len(hidden), _CELLS_OF_TABLES // self._full_tables.size):
+            changes = self._changes(hidden[some])
+            for rows in slices(len(values), _ROWS_AT_ONCE):
+                routes = self._routes(values[rows])
+                own = np.tile(self._full(routes), (len(hidden[some]), 1))
+                for tree, masks, variants, tables in changes:
+                    own[masks] += tables.take(routes[tree], axis=1, mode="clip")[variants]
+                sums[some, rows] = own
+        return sums
+
+    def _full(self, routes: Integers) -> Floats:
+        tables, total = self._full_tables, np.zeros(routes.shape[1], dtype=np.float32)
+        starts = tables.shape[1] * np.arange(len(self), dtype=np.int32)[:, None]
+        for some in slices(len(self), _TREES_AT_ONCE):
+            total += tables.take(routes[some] + starts[some], mode="clip").sum(axis=0)
+        return total
+
+    def _changes(self, hidden: Booleans) -> list[_Change]:
+        count = len(self.input)
+        is_hidden = (hidden[:, self.input.T] & (self.children[0].T != 0)).swapaxes(0, 1)
+        trees, masks = np.nonzero(is_hidden.any(axis=2))
+        keys = trees << count | is_hidden[trees, masks] @ (1 << np.arange(count))
+        keys, variants = np.unique(keys, return_inverse=True)
+        tables = self._tables(keys >> count, keys % 2**count)
+        tables -= self._full_tables[keys >> count]
+        pairs, own = (
+            list(starmap(slice, pairwise(np.searchsorted(one, range(len(self) + 1)).tolist())))
+            for one in (trees, keys >> count)
+        )
+        return [
+            _Change(at, masks[pairs[at]], variants[pairs[at]] - own[at].start, tables[own[at]])
+            for at in np.unique(trees).tolist()
+        ]
+
+    def _tables(self, trees: Integers, hidden: Integers) -> Floats:
+        """Variants by routes. `hidden` has a bit for each hidden split.
+
+        A route reaches a leaf if both its halves do, which makes a table a product of matrices.
+        """
+        paths, count = self._paths, len(self.input)
+        is_hidden = (hidden[:, None, None] >> np.arange(count)) % 2 > 0
+        values = self.value.T[trees] * paths.shares[trees].prod(axis=2, where=is_hidden)
+        splits = (paths.splits[trees] & ~hidden[:, None]).astype(np.uint16)[..., None]
+        lefts = paths.lefts[trees].astype(np.uint16)[..., None]
+
+        def reaches(first_bit: int, n_bits: int) -> Floats:
+            halves = np.arange(2**n_bits, dtype=np.uint16) << first_bit
+            return ((halves ^ lefts) & (splits & halves[-1]) == 0).astype(np.float32)
+
+        low, high = reaches(0, count // 2), reaches(count // 2, count - count // 2)
+        high *= values[..., None].astype(np.float32)
+        return (high.mT @ low).reshape(len(trees), 2**count)
+
+    def _routes(self, values: Floats) -> Integers:
+        """Trees by rows."""
+        questions = self._questions
+        cells = np.ascontiguousarray(values.T)
+        goes_left = cells[questions.input] <= questions.threshold[:, None]
+        if (gaps := np.isnan(cells)).any():
+            goes_left |= gaps[questions.input] & questions.missing_left[:, None]
+        answers, routes = goes_left.astype(np.uint16), np.zeros((len(self), len(values)), np.uint16)
+        for own in questions.of_split[::-1]:
+            routes += routes
+            routes |= answers[own]
+        return routes
+
+    @cached_property
+    def _full_tables(self) -> Floats:
+        return self._tables(np.arange(len(self)), np.zeros(len(self), dtype=int))
+
+    @cached_property
+    def _questions(self) -> _Questions:
+        keys = (2 * self.input + self.missing_left << 32) | self.threshold.view(np.uint32)
+        _, first, of_split = np.unique(keys.ravel(), return_index=True, return_inverse=True)
+        distinct = (one.ravel()[first] for one in (self.input, self.threshold, self.missing_left))
+        return _Questions(*distinct, of_split.reshape(self.input.shape))
+
+    @cached_property
+    def _paths(self) -> _Paths:
+        """Nodes are the splits and then the leaves backwards, so a child's code is its place."""
+        count, weights = len(self.input), np.vstack([np.zeros(self.input.shape), self.weight[::-1]])
+        for split in reversed(range(count)):
+            weights[split] = weights[self.children[:, split], np.arange(len(self))].sum(axis=0)
+        splits, lefts = np.zeros((2, *weights.shape), dtype=int)
+        shares = np.ones((*weights.shape, count))
+        for split in range(count):
+            trees = np.flatnonzero(self.children[0, split])
+            children = self.children[:, split, trees], trees
+            splits[children] = splits[split, trees] | 1 << split
+            lefts[children] = lefts[split, trees] | [[1 << split], [0]]
+            shares[children] = shares[split, trees]
+            shares[..., split][children] = weights[children] / weights[split, trees]
+        return _Paths(*(one[: count - 1 : -1].swapaxes(0, 1) for one in (splits, lefts, shares)))

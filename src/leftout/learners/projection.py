@@ -222,8 +222,7 @@ class Projection:
     @cached_property
     def _ridge_of_terms(self) -> tuple[Ridge, Floats]:
         """Of the leading ones; also their values in all rows."""
-        leading = self._basis.standardised[: self._settings.ridge_terms]
-        values = leading.sums(self._both.completed, np.eye(len(leading.terms))).T
+        values = self._basis.standardised[: self._settings.ridge_terms](self._both.completed)
         return Ridge(values[: self._count], self._design.weights), values
 
     @cached_property

@@ -1,15 +1,23 @@
 """One thread for each piece of work, whatever libraries that work calls."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
 
 def libraries(user_api: str) -> ThreadpoolController:
     """The loaded libraries of one kind. A limit on all would also reset the others as it ends."""
-    return ThreadpoolController().select(user_api=user_api)
+    return _loaded(len(sys.modules)).select(user_api=user_api)
+
+
+@lru_cache(maxsize=1)
+def _loaded(n_modules: int) -> ThreadpoolController:
+    """The search takes longer than a small piece of work, and only an import adds a library."""
+    return ThreadpoolController()
 
 
 class _SingleThreadedBlas:

@@ -40,6 +40,7 @@ class Grower:
         self._limits = training.settings.trees
         self._settings: dict[str, Any] = asdict(growth)
         self._patience = self._settings.pop("patience")
+        self._between_looks = self._settings.pop("between_looks")
         self._settings |= {
             "objective": _OBJECTIVES[training.link.of_each],
             "poisson_max_delta_step": 0.2,
@@ -93,13 +94,15 @@ class Grower:
                 count, best, lowest = grown, predicted.copy(), loss
             return "", loss, False
 
+        has_grown = False
         for grown in range(1, self._limits.most_trees + 1):
             checkpoint()
             if grown > 1.2 * count + self._patience:
                 break
             # A round that drew only rare columns finds no split, and the next one may.
-            found_no_split = trees.update()
-            if not found_no_split:
+            has_grown |= not trees.update()
+            if has_grown and grown % self._between_looks == 0:
+                has_grown = False
                 trees.eval_valid(judge)
         return count, best, trees
 

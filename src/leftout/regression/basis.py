@@ -26,16 +26,21 @@ class Standardised:
         own = self.terms[some], self.centre[some], self.scale[some], self.limits[:, some]
         return Standardised(*own, self.input_limits)
 
+    def __call__(self, values: Floats) -> Floats:
+        """Rows by terms."""
+        features = self.terms(values, self.input_limits)
+        np.clip(features, *self.limits, out=features)
+        # In single precision, a sum of them would depend on the other rows and masks of its batch.
+        centred = np.subtract(features, self.centre, dtype=float)
+        return np.multiply(centred, 1 / self.scale, out=centred)
+
     def sums(self, values: Floats, slopes: Floats) -> Floats:
         """Sums by rows, for some sets of slopes. A slope of zero leaves its term at its mean."""
         used = np.flatnonzero(slopes.any(axis=0))
-        own, slopes = self[used], slopes[:, used] / self.scale[used]
+        own, slopes = self[used], slopes[:, used]
         sums = np.empty((len(slopes), len(values)))
         for rows in slices(len(values), _CELLS_AT_ONCE // (1 + len(own.terms))):
-            features = own.terms(values[rows], self.input_limits)
-            np.clip(features, *own.limits, out=features)
-            # In single precision, a sum would depend on the other rows and masks of its batch.
-            sums[:, rows] = slopes @ np.subtract(features, own.centre, dtype=float).T
+            sums[:, rows] = slopes @ own(values[rows]).T
         return sums
 
 

@@ -27,6 +27,8 @@ class Screening:
     """The most relevant first."""
     relevance: Floats
     """For each input, the chi-squared of its best term, less what that costs beyond a line."""
+    is_complete: bool
+    """Whether every input kept its line and its curves."""
 
     def leading_inputs(self, count: int) -> Integers:
         return np.sort(_best(self.relevance, count))
@@ -55,7 +57,7 @@ def screen(
     lines = np.maximum(lines, line_scores(screen.values, each, screen.weights).max(axis=1))
     bent = curve_scores(screen.values, each, screen.weights, settings).max(axis=1)
     curved = curved_inputs(inputs.completed)
-    relevance = lines.copy()
+    relevance, n_even = lines.copy(), int(inputs.is_even[curved].sum())
     relevance[curved] = np.maximum(lines, bent - settings.price_of_a_curve)[curved]
 
     curved = curved[_best(relevance[curved], settings.most_squares)]
@@ -74,7 +76,8 @@ def screen(
         _TURNS["product"] * (1 + np.arange(len(products))),
         _TURNS["curve"] * curve_rank[own_curves.input[:, 0]],
     ]
-    return Screening(Terms.join(terms)[np.argsort(turn, kind="stable")], relevance)
+    is_complete = len(ranked) == len(relevance) and len(bending) == n_even
+    return Screening(Terms.join(terms)[np.argsort(turn, kind="stable")], relevance, is_complete)
 
 
 def leading_components(targets: Floats, design: SamplingDesign, count: int) -> Floats:

@@ -60,7 +60,7 @@ class Terms:
 
     @property
     def degree(self) -> Integers:
-        return (self.shape != Shape.ONE).sum(axis=1)
+        return (self.shape != Shape.ONE) @ np.ones(MOST_FACTORS, dtype=int)
 
     @property
     def is_input(self) -> Booleans:
@@ -68,7 +68,9 @@ class Terms:
 
     def is_of(self, *shapes: Shape) -> Booleans:
         """Which terms are a single factor of one of these shapes."""
-        return np.isin(self.shape[:, 0], shapes) & (self.degree == 1)
+        is_wanted = np.zeros(len(Shape), dtype=bool)
+        is_wanted[list(shapes)] = True
+        return is_wanted[self.shape[:, 0]] & (self.shape[:, 1] == Shape.ONE)
 
     def times(self, factors: "Terms") -> "Terms":
         """Each term multiplied by the single factor in the same row."""
@@ -80,7 +82,7 @@ class Terms:
 
     def visible(self, hidden: Booleans) -> Booleans:
         """Which terms use no hidden input; `hidden` may hold several masks in its rows."""
-        return ~np.asarray(hidden[..., self.input].any(axis=-1))
+        return ~np.asarray(hidden[..., self.input.T].any(axis=-2))
 
     def __call__(self, values: Floats, limits: Floats | None = None) -> Floats:
         """Rows by terms, with the inputs first brought within any `limits`."""
@@ -158,7 +160,7 @@ def prices_of(terms: Terms, n_inputs: Floats | int, settings: RegressionSettings
     `n_inputs` is the number that each factor is chosen from, and may differ by factor or by mask.
     """
     each = 2 * np.log(np.maximum(n_inputs, 4)) + np.array(settings.extra_price)[terms.shape]
-    return np.where(terms.shape == Shape.ONE, 0, each).sum(axis=-1)
+    return np.where(terms.shape == Shape.ONE, 0, each) @ np.ones(MOST_FACTORS)
 
 
 def standardise(features: Floats) -> tuple[Floats, Floats]:

@@ -54,8 +54,8 @@ _WIGGLY = Penalty(
 @dataclass(frozen=True)
 class NetworkSettings:
     recipes: tuple[Recipe, ...] = (
-        Recipe("smooth", _SMOOTH, frequency=0.7, early_penalty=0.2, first_steps=400),
-        Recipe("wiggly", _WIGGLY, frequency=1.5, early_penalty=0.03, first_steps=800),
+        Recipe("smooth", _SMOOTH, frequency=0.7, early_penalty=0.2, first_steps=250),
+        Recipe("wiggly", _WIGGLY, frequency=1.5, early_penalty=0.03, first_steps=400),
     )
     full_share: float = 0.4
     """Every importance needs the full mean, and only one needs each reduced mean."""

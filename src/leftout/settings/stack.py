@@ -17,13 +17,15 @@ class Growth:
     feature_fraction_bynode: float
     patience: int
     """Trees without a gain, beyond a fifth of those so far, after which growing stops."""
+    between_looks: int
+    """Trees between two looks at the validation rows, each of which costs a fifth of a tree."""
 
 
 @dataclass(frozen=True)
 class TreeSettings:
-    base_learner: Growth = Growth(10, 0.07, 0.6, 0.5, 15)
+    base_learner: Growth = Growth(10, 0.07, 0.6, 0.5, 15, 3)
     """Small, slow and randomised, since the outcome is noisy."""
-    projection: Growth = Growth(12, 0.17, 0.7, 0.6, 6)
+    projection: Growth = Growth(12, 0.17, 0.7, 0.6, 6, 2)
     """Larger and faster, since the full prediction is free of noise."""
     leaf_rows: int = 10
     cells: int = 200_000
