@@ -6,6 +6,7 @@ tested side.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +87,8 @@ def flexibly_left(held_out: HeldOut, larger: int, smaller: int, line: Line) -> F
     targets = np.column_stack([line(inputs.completed), held_out.mean(larger, rows)])
     visible = inputs.only(~held_out.hidden(smaller)[0] & inputs.plain)
     # A useless input would only add noise, and every true argument of the function stands out.
-    relevance = screen(visible, targets[:, :1], design, settings.regression).relevance
+    quicker = replace(settings.regression, most_multiplications=settings.proxies.multiplications)
+    relevance = screen(visible, targets[:, :1], design, quicker).relevance
     leading = np.argsort(-relevance, kind="stable")[: settings.proxies.inputs]
     leading = leading[relevance[leading] >= min(2 * np.log(len(relevance) + 3), relevance.max())]
     left = np.zeros((len(held_out.inputs), targets.shape[1]))

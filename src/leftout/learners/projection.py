@@ -37,9 +37,13 @@ class KnownRows:
     ridge: Ridge
     """Of all inputs: a column that screening kept has proxies that it dropped."""
     with_trees: bool
+    outcome_screening: Screening | None = None
 
     @cached_property
     def screening(self) -> Screening:
+        """For the full prediction, unless that for the outcome has dropped nothing."""
+        if self.outcome_screening and self.outcome_screening.is_complete:
+            return self.outcome_screening
         settings = self.training.settings
         # The factors of a product that the fit has found stand out by themselves.
         quicker = replace(

@@ -103,7 +103,7 @@ def fit_stack(
     nothing = np.zeros((1, training.inputs.owner.max() + 1), dtype=bool)
     full = _average(models, weights[kept], split.known.inputs, nothing)[0]
     noise = float(design.mean(_squared_errors(weights, errors))) / len(training) + 1e-12
-    known = KnownRows(split.known, full, noise, split.ridge.compact(), with_trees)
+    known = KnownRows(split.known, full, noise, split.ridge.compact(), with_trees, split.screening)
     baselines = {one.name: own for one in fits if (own := one.as_baseline(split)) is not None}
     return Stack(models, weights[kept], centre, scale, known, baselines)
 

@@ -41,13 +41,14 @@ class Grower:
         self._settings: dict[str, Any] = asdict(growth)
         self._patience = self._settings.pop("patience")
         self._between_looks = self._settings.pop("between_looks")
+        n_bins = len(training) // self._settings.pop("rows_per_bin")
         self._settings |= {
             "objective": _OBJECTIVES[training.link.of_each],
             "poisson_max_delta_step": 0.2,
             "min_data_in_leaf": self._limits.leaf_rows,
             "bagging_freq": 1,
             "bin_construct_sample_cnt": self._limits.rows_for_bins,
-            "max_bin": int(np.clip(len(training) // self._limits.rows_per_bin, 15, 255)),
+            "max_bin": int(np.clip(n_bins, 15, 255)),
             "feature_pre_filter": False,
             "metric": "None",
             "seed": seed,

@@ -113,6 +113,8 @@ class ProxySettings:
     removed_share: float = 0.25
     """Of what is left of the score. Curves that removed less leave little for others to remove."""
     inputs: int = 16
+    multiplications: float = 2e7
+    """For the products that help to choose them. A second look may be taken for many groups."""
     hidden_layers: tuple[int, ...] = (32, 32)
     penalty: float = 0.05
     steps: int = 1500

@@ -19,13 +19,15 @@ class Growth:
     """Trees without a gain, beyond a fifth of those so far, after which growing stops."""
     between_looks: int
     """Trees between two looks at the validation rows, each of which costs a fifth of a tree."""
+    rows_per_bin: int
+    """Finer bins cost time in every split, and so few rows cannot place one better."""
 
 
 @dataclass(frozen=True)
 class TreeSettings:
-    base_learner: Growth = Growth(10, 0.07, 0.6, 0.5, 15, 3)
+    base_learner: Growth = Growth(10, 0.07, 0.6, 0.5, 15, 3, 12)
     """Small, slow and randomised, since the outcome is noisy."""
-    projection: Growth = Growth(12, 0.17, 0.7, 0.6, 6, 2)
+    projection: Growth = Growth(12, 0.17, 0.7, 0.6, 6, 2, 24)
     """Larger and faster, since the full prediction is free of noise."""
     leaf_rows: int = 10
     cells: int = 200_000
@@ -36,8 +38,6 @@ class TreeSettings:
     """With the validation rows back in, this many times the trees do best. The first ones count by
     the share of the rows that they saw."""
     rows_for_bins: int = 10_000
-    rows_per_bin: int = 12
-    """Finer bins cost time in every split, and so few rows cannot place one better."""
     most_rows: int = 150_000
     """Past this many, trees this small gain little."""
     rows_for_faster_growth: float = 5000
@@ -116,7 +116,7 @@ class ProjectionSettings:
     """The most relevant ones. The cost of a tree grows with their number."""
     z_for_trees: float = 1.5
     """Of their gain on validation rows. It is lenient: a poor reduced mean is the worse error."""
-    tree_tolerance: float = 0.02
+    tree_tolerance: float = 0.05
     """Of the estimate's standard error. Trees stop where they gain less."""
     finishing_trees: float = 0.3
     """This share more, with the validation rows back in, does as well as starting again."""
