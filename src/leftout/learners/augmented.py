@@ -121,7 +121,9 @@ class StackedNetwork(AugmentedNetwork):
     _is_stack_of_all = True
 
     def _base_learners(self, settings: Settings) -> Sequence[BaseLearner]:
-        return base_learners(settings.stack.base_learners, self._options())
+        return base_learners(
+            settings.stack.base_learners, replace(self._options(), in_full_stack=True)
+        )
 
     def _finish(self, training: Training, seed: int, fits: Sequence[ValidationFit]) -> Fitted:
         learners = self._base_learners(training.settings)

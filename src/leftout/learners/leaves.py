@@ -39,7 +39,7 @@ class _Change(NamedTuple):
     masks: Integers
     variants: Integers
     """That of each of those masks."""
-    tables: Floats
+    tables: Integers
     """Variants by routes, less the table of the whole tree."""
 
 
@@ -99,7 +99,8 @@ class Leaves:
     def __call__(self, values: Floats, hidden: Booleans) -> Floats:
         """Masks by rows: the sum of the trees. `hidden` is masks by inputs.
 
-        A mask adds its changes to the full sum, so one that touches no tree gives exactly that.
+        A mask adds its changes to the full sum. Tables hold whole numbers of a tiny unit, so not
+        even rounding keeps a trace of a hidden input.
         """
         sums = np.empty((len(hidden), len(values)), dtype=np.float32)
         for some in slices(len(hidden), _CELLS_OF_TABLES // self._full_tables.size):
@@ -109,14 +110,14 @@ class Leaves:
                 own = np.tile(self._full(routes), (len(hidden[some]), 1))
                 for tree, masks, variants, tables in changes:
                     own[masks] += tables.take(routes[tree], axis=1, mode="clip")[variants]
-                sums[some, rows] = own
+                sums[some, rows] = own * self._unit
         return sums
 
-    def _full(self, routes: Integers) -> Floats:
-        tables, total = self._full_tables, np.zeros(routes.shape[1], dtype=np.float32)
+    def _full(self, routes: Integers) -> Integers:
+        tables, total = self._full_tables, np.zeros(routes.shape[1], dtype=np.int32)
         starts = tables.shape[1] * np.arange(len(self), dtype=np.int32)[:, None]
         for some in slices(len(self), _TREES_AT_ONCE):
-            total += tables.take(routes[some] + starts[some], mode="clip").sum(axis=0)
+            total += tables.take(routes[some] + starts[some], mode="clip").sum(0, np.int32)
         return total
 
     def _changes(self, hidden: Booleans) -> list[_Change]:
@@ -136,7 +137,7 @@ class Leaves:
             for at in np.unique(trees).tolist()
         ]
 
-    def _tables(self, trees: Integers, hidden: Integers) -> Floats:
+    def _tables(self, trees: Integers, hidden: Integers) -> Integers:
         """Variants by routes. `hidden` has a bit for each hidden split.
 
         A route reaches a leaf if both its halves do, which makes a table a product of matrices.
@@ -152,8 +153,8 @@ class Leaves:
             return ((halves ^ lefts) & (splits & halves[-1]) == 0).astype(np.float32)
 
         low, high = reaches(0, count // 2), reaches(count // 2, count - count // 2)
-        high *= values[..., None].astype(np.float32)
-        return (high.mT @ low).reshape(len(trees), 2**count)
+        high *= (values[..., None] / self._unit).astype(np.float32)
+        return (high.mT @ low).astype(np.int32).reshape(len(trees), 2**count)
 
     def _routes(self, values: Floats) -> Integers:
         """Trees by rows."""
@@ -169,7 +170,12 @@ class Leaves:
         return routes
 
     @cached_property
-    def _full_tables(self) -> Floats:
+    def _unit(self) -> np.float32:
+        """No sum of the trees has more than 2**30 of them."""
+        return np.float32(np.abs(self.value).max(axis=0).sum() / 2**30 + 1e-30)
+
+    @cached_property
+    def _full_tables(self) -> Integers:
         return self._tables(np.arange(len(self)), np.zeros(len(self), dtype=int))
 
     @cached_property

@@ -54,9 +54,11 @@ _WIGGLY = Penalty(
 @dataclass(frozen=True)
 class NetworkSettings:
     recipes: tuple[Recipe, ...] = (
-        Recipe("smooth", _SMOOTH, frequency=0.7, early_penalty=0.2, first_steps=250),
-        Recipe("wiggly", _WIGGLY, frequency=1.5, early_penalty=0.03, first_steps=400),
+        Recipe("smooth", _SMOOTH, frequency=0.7, early_penalty=0.2, first_steps=400),
+        Recipe("wiggly", _WIGGLY, frequency=1.5, early_penalty=0.03, first_steps=800),
     )
+    first_share_in_stack: float = 0.55
+    """Of those steps. In the full stack, the trees find most of what the rest would."""
     full_share: float = 0.4
     """Every importance needs the full mean, and only one needs each reduced mean."""
     random_share: float = 0.3

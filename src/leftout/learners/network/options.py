@@ -28,6 +28,7 @@ class NetworkOptions:
     missing_bit: str = "separate"
     masked: bool = True
     """False where each mask gets a network of its own."""
+    in_full_stack: bool = False
 
     @property
     def tuned(self) -> bool:

@@ -108,8 +108,9 @@ class Tuner:
         rows: Integers,
         steps: int | None,
     ) -> list[Candidate]:
+        share = self._tuning.first_share_in_stack if trainer.options.in_full_stack else 1
         candidates = [
-            _candidate(trainer, recipe, shape, steps or recipe.first_steps)
+            _candidate(trainer, recipe, shape, steps or round(share * recipe.first_steps))
             for recipe, shape in options
         ]
 
