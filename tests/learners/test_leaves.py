@@ -33,9 +33,10 @@ def test_full_predictions_are_lightgbms_with_ties_and_gaps(seed, leaves, count):
     np.testing.assert_allclose(found, trees.predict(values), atol=1e-5)
 
 
-def test_a_hidden_split_averages_its_sides():
-    values = np.random.default_rng(0).normal(size=(300, 3)).astype("f4")
-    trees = grown(values, values[:, 0] * values[:, 1] + values[:, 2], 10)
+@given(st.integers(0, 1000), st.integers(2, 16))
+def test_a_hidden_split_averages_its_sides(seed, leaves):
+    values = np.random.default_rng(seed).normal(size=(300, 3)).astype("f4")
+    trees = grown(values, values[:, 0] * values[:, 1] + values[:, 2], leaves)
     masks = (np.arange(8)[:, None] >> np.arange(3)) % 2 == 1
     roots = [one["tree_structure"] for one in trees.dump_model()["tree_info"]]
     for mask, found in zip(
@@ -43,3 +44,13 @@ def test_a_hidden_split_averages_its_sides():
     ):
         expected = [sum(walked(root, row, mask) for root in roots) for row in values[:20].tolist()]
         assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_size_of_a_batch_changes_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    values, masks = rng.normal(size=(300, 6)).astype("f4"), rng.random((20, 6)) < 0.3
+    trees = Leaves.read(grown(values, np.sin(values).sum(axis=1), 10).model_to_string())
+    at_once = trees(values, masks)
+    for name, size in {"_ROWS_AT_ONCE": 70, "_TREES_AT_ONCE": 4, "_CELLS_OF_TABLES": 10**4}.items():
+        monkeypatch.setattr(f"leftout.learners.leaves.{name}", size)
+    np.testing.assert_array_equal(trees(values, masks), at_once)

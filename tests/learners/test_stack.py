@@ -52,6 +52,16 @@ def test_a_masked_column_cannot_change_a_prediction(messy_table, settings):
         assert not np.array_equal(full, before[0])
 
 
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_a_batch_of_masks_gives_what_each_gives_alone(messy_table, has_classes):
+    y = pd.qcut(messy_table.y, 3, ["low", "middle", "high"]).astype(str)
+    table = table_of(messy_table.assign(y=y) if has_classes else messy_table)
+    model, rows = fit(table, StackedNetwork), table.inputs.take(HELD_OUT)
+    masks = (np.arange(15)[:, None] >> np.arange(4)) % 2 == 1
+    alone = [model.predict(rows, mask[None])[0] for mask in masks]
+    np.testing.assert_allclose(model.predict(rows, masks), alone, atol=1e-4)
+
+
 def test_a_held_out_outcome_cannot_reach_its_prediction(linear_table):
     def predictions(frame):
         learner = StackedNetwork(steps=50)

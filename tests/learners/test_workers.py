@@ -2,7 +2,7 @@ import os
 import signal
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import dask
 import joblib
@@ -42,6 +42,16 @@ def test_progress_adds_up_to_one():
         == 2
     )
     assert sum(shares) == pytest.approx(1)
+
+
+def test_an_analysis_reports_its_progress_in_small_steps(linear_table, monkeypatch):
+    shares = []
+    monkeypatch.setattr(
+        "leftout.learners.workers.progress_bar", lambda shown: nullcontext(shares.append)
+    )
+    leftout.importance(linear_table, "y")
+    assert 0.85 < sum(shares) <= 1 + 1e-9
+    assert max(shares) < 0.1
 
 
 @pytest.fixture(scope="module")

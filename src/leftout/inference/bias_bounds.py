@@ -37,7 +37,7 @@ def bias_bounds(held_out: HeldOut) -> BiasBounds:
     contrast, settings = held_out.question.contrast, held_out.settings.inference
     residual_error = settings.residual_factor * _residual_error(held_out)
     differences, optimism = _between_folds(held_out)
-    variance = np.square(differences).sum(axis=1) / 2
+    variance = np.einsum("ij,ij->i", differences, differences) / 2
     of_larger, of_smaller = contrast(variance), -contrast(variance)
     if contrast.pairs is not None:
         shared = np.array([differences[a] @ differences[b] / 2 for a, b in contrast.pairs])
@@ -95,11 +95,14 @@ def _between_folds(held_out: HeldOut) -> tuple[Floats, Floats]:
     rows, masks = predictions.probe_rows, held_out.question.masks
     if rows is None or predictions.second is None or not population.design.weights[rows].any():
         return np.zeros((len(masks), 1)), np.zeros(len(masks))
-    probe, own = population.take(rows), predictions.held_out[:, :, rows]
-    root = np.sqrt(probe.design.weights / own.shape[1])[:, None]
-    differences = ((predictions.second - own) * root).reshape(len(masks), -1)
-    differences[masks.all(axis=1)] = 0
-    residuals = ((probe.targets - own) * root).reshape(len(masks), -1)
-    optimism = (differences * residuals).sum(axis=1)
-    slope = optimism / (np.square(residuals).sum(axis=1) + 1e-300)
-    return differences - slope[:, None] * residuals, optimism
+    probe, repeats = population.take(rows), predictions.held_out.shape[1]
+    root = np.sqrt(probe.design.weights / repeats)[:, None]
+    differences, optimism = np.zeros((len(masks), predictions.second[0].size)), np.zeros(len(masks))
+    for mask in np.flatnonzero(~masks.all(axis=1)):
+        own = predictions.held_out[mask][:, rows]
+        moved, residuals = (
+            ((other - own) * root).ravel() for other in (predictions.second[mask], probe.targets)
+        )
+        optimism[mask] = moved @ residuals
+        differences[mask] = moved - optimism[mask] / (residuals @ residuals + 1e-300) * residuals
+    return differences, optimism

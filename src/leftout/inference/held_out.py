@@ -33,6 +33,8 @@ class HeldOut:
     settings: Settings = field(default_factory=Settings)
     undersmoothed: Callable[[Encoded, Floats, SamplingDesign], Floats] | None = None
     """Gives cross-fitted predictions of any targets, by a learner that overfits a little."""
+    advance: Callable[[float], None] = lambda share: None
+    """Takes a share of the tests as done. It raises if the work has been cancelled."""
 
     @property
     def is_cross_fitted(self) -> bool:

@@ -5,6 +5,7 @@ leaves no trace in the fit, but it still shows in the held-out residuals, if onl
 many chance matches. What it can be worth is therefore bounded by that largest match.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -29,7 +30,8 @@ class MissedSignal:
         self._held_out, self._settings = held_out, held_out.settings.inference
         rows, inputs = held_out.inside, held_out.inputs
         self._design, self._inputs = held_out.population.design.take(rows), inputs
-        own = inputs if len(rows) == len(inputs) else inputs.take(rows)
+        # A copy of its own, so that the table does not keep the completed values.
+        own = replace(inputs) if len(rows) == len(inputs) else inputs.take(rows)
         # Single precision would overflow on the squares of an outcome in extreme units.
         self._scale = float(np.ptp(held_out.population.targets)) or 1.0
         self._to_mean_square = self._scale**2 / len(rows)
@@ -48,7 +50,7 @@ class MissedSignal:
             terms, signals = np.flatnonzero(larger == mask), self._residuals(mask)
             members = held_out.on_inputs(question.members[terms]) & self._inputs.is_even
             asked, (best, lines) = np.asarray(members.any(axis=0)), np.zeros((2, members.shape[1]))
-            values, weights = self._values[:, asked], self._design.relative_weights
+            values, weights = self._of(np.flatnonzero(asked)), self._design.relative_weights
             lines[asked] = (
                 line_scores(values, signals, weights).sum(axis=1, dtype=float)
                 * self._to_mean_square
@@ -69,6 +71,10 @@ class MissedSignal:
         np.maximum.at(best, owner[asked], self._products(asked, mask))
         return self._limit(best[columns], noise)
 
+    def _of(self, inputs: Integers) -> Floats:
+        """The values of some sorted inputs. All of a long table's are too many to copy."""
+        return self._values if len(inputs) == self._values.shape[1] else self._values[:, inputs]
+
     def _limit(self, best: Floats, noise: Floats) -> Floats:
         return np.square(np.sqrt(best) + self._settings.z_for_missed * np.sqrt(noise))
 
@@ -86,14 +92,14 @@ class MissedSignal:
         visible = ~held_out.on_inputs(held_out.question.masks[mask]) & self._inputs.is_even
         ranked = self._ranked
         room = int(self._settings.multiplications / (len(weights) * max(asked.sum(), 1)))
-        partners, inputs = ranked[visible[ranked]][: max(room, 1)], np.flatnonzero(asked)
+        partners, inputs = np.sort(ranked[visible[ranked]][: max(room, 1)]), np.flatnonzero(asked)
         second, signals, best = (
-            self._values[:, partners],
+            self._of(partners),
             self._residuals(mask),
             np.zeros(len(inputs)),
         )
         for some in slices(len(inputs), _CELLS_AT_ONCE // len(partners)) if len(partners) else ():
-            scores = product_scores(self._values[:, inputs[some]], second, signals, weights)
+            scores = product_scores(self._of(inputs[some]), second, signals, weights)
             best[some] = (scores * (owner[inputs[some], None] != owner[partners])).max(axis=1)
         return best * self._to_mean_square
 

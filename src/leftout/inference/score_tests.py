@@ -32,6 +32,8 @@ from leftout.regression.terms import Shape, Terms
 _MOST_PRODUCTS = 1000
 _TERMS_AT_ONCE = 64
 _CELLS_AT_ONCE = 2**22
+_WORK_OF_A_STAGE = 1 / 3
+"""The controls, the tests and the second looks each get this much of the progress bar."""
 
 
 class LinearTest(NamedTuple):
@@ -92,9 +94,11 @@ def score_tests(
     """One test of each kind for each term."""
     pairs = held_out.question.contrast.pairs
     assert pairs is not None
-    batches = (pairs[some] for some in slices(len(pairs), _TERMS_AT_ONCE))
-    hypotheses = [one for batch in batches for one in _hypotheses(held_out, batch)]
-    linear, learned = _tests(held_out, hypotheses, reduced_variance)
+    hypotheses = []
+    for some in slices(len(pairs), _TERMS_AT_ONCE):
+        hypotheses += _hypotheses(held_out, pairs[some])
+        held_out.advance(_WORK_OF_A_STAGE * len(pairs[some]) / len(pairs))
+    linear, learned = _tests(held_out, hypotheses, reduced_variance, _WORK_OF_A_STAGE)
     suspects = [
         Suspect(one.smaller, Line(one.terms, line.slopes), max(line.z, curve.z), one.controls)
         for one, line, curve in zip(hypotheses, linear, learned, strict=True)
@@ -103,6 +107,7 @@ def score_tests(
     def on_what_is_left(at: int) -> _Hypothesis:
         one = hypotheses[at]
         left = flexibly_left(held_out, one.larger, one.smaller, suspects[at].line)
+        held_out.advance(_WORK_OF_A_STAGE / len(doubted))
         return replace(one, rotation=np.eye(1), left=left)
 
     doubted = may_be_proxies(held_out, suspects)
@@ -120,7 +125,7 @@ def score_tests(
 
 
 def _tests(
-    held_out: HeldOut, hypotheses: Sequence[_Hypothesis], reduced_variance: Floats
+    held_out: HeldOut, hypotheses: Sequence[_Hypothesis], reduced_variance: Floats, work: float = 0
 ) -> tuple[list[LinearTest], list[LearnedTest]]:
     population, controls = held_out.population, [one.controls.terms for one in hypotheses]
 
@@ -132,6 +137,7 @@ def _tests(
         design, weight = population.design.take(rows), population.design.weights[rows].sum()
 
         def sides_of(number: int, values: Floats) -> list[Floats]:
+            held_out.advance(work * weight / len(hypotheses))
             one = hypotheses[number]
             reduced = held_out.mean(one.smaller, rows)
             learned = larger_of(one.larger) - reduced
@@ -140,9 +146,10 @@ def _tests(
             errors = targets - reduced
             hidden = held_out.question.alternatives(one.smaller)
             tested = population.tested_residuals(errors, reduced, rows, hidden)
+            outcomes = [errors] if tested is errors else [tested, errors]
             if one.left is not None:
-                return [one.left[rows, :1], tested, one.left[rows, 1:], errors]
-            return [np.dot(one.terms(values), one.rotation), tested, learned, errors]
+                return [one.left[rows, :1], one.left[rows, 1:], *outcomes]
+            return [np.dot(one.terms(values), one.rotation), learned, *outcomes]
 
         return [
             _moments(one, design, weight)
@@ -209,7 +216,8 @@ def _principal_axes(values: Floats, design: SamplingDesign, count: int) -> Float
 
 def _moments(residuals: Residuals, design: SamplingDesign, weight: float) -> _Moments:
     """`weight` is the block's part of the whole population."""
-    lines, tested, learned, errors = residuals.sides
+    lines, learned, *outcomes = residuals.sides
+    tested, errors = outcomes[0], outcomes[-1]
     learned_products = np.einsum("ij,ij->i", learned, errors)
     products = (lines[:, :, None] * tested[:, None, :]).reshape(len(lines), -1)
     score, learned_score = design.mean(products), design.mean(learned_products)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -110,7 +112,7 @@ def fit_stack(
 
 def _average(models: dict[str, Fitted], weights: Floats, rows: Encoded, masks: Booleans) -> Floats:
     weighted = zip(models.values(), weights, strict=True)
-    return np.sum([weight * one.predict(rows, masks) for one, weight in weighted if weight], axis=0)
+    return reduce(iadd, (weight * one.predict(rows, masks) for one, weight in weighted if weight))
 
 
 def ensemble_weights(

@@ -192,5 +192,6 @@ def validate_trees(split: ValidationSplit) -> ValidationFit:
 def _grower(split: ValidationSplit, kept: Integers, most_rows: int) -> tuple[Training, Grower]:
     rng = split.rng("trees")
     used = split.validation | (rng.permutation(len(split.training)) < most_rows)
-    training, growth = split.keeping(kept).take(used), split.training.settings.trees.base_learner
+    training, growth = split.training.take(used), split.training.settings.trees.base_learner
+    training = replace(training, inputs=training.inputs.only(kept))
     return training, Grower(training, split.validation[used], growth, int(rng.integers(2**31)))

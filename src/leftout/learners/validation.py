@@ -3,7 +3,7 @@
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -65,9 +65,6 @@ class ValidationSplit:
     def ridge(self) -> Ridge:
         """Of all inputs, on the known rows."""
         return Ridge(self.known.inputs.completed, self.known.design.weights)
-
-    def keeping(self, inputs: Integers) -> Training:
-        return replace(self.training, inputs=self.training.inputs.only(inputs))
 
     @cached_property
     def _regression_rows(self) -> Integers:

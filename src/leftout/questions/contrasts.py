@@ -14,13 +14,14 @@ from leftout.inference.assessment import Assessment, assess, gather
 from leftout.inference.estimates import Estimates
 from leftout.inference.held_out import HeldOut
 from leftout.learners.crossfit import CrossFit
+from leftout.learners.progress import checkpoint
 from leftout.learners.proxies import undersmoothed
 from leftout.learners.tasks import without_interactions
 from leftout.learners.workers import Workers
 from leftout.questions.batches import Batch, with_batch
 from leftout.questions.families import families_of
 
-_WORK_OF_A_BATCH = 0.2
+_WORK_OF_TESTS, _WORK_OF_A_BATCH = 0.25, 0.2
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def measure_terms(
     families = families_of(fit, request, by_class)
     fit.require_room(question, len(families.parts))
     fits = list(dict.fromkeys(part.fit for part in families.parts))
-    share = workers.part((1 - _WORK_OF_A_BATCH * bool(batch)) / len(fits))
+    share = workers.part((1 - _WORK_OF_TESTS - _WORK_OF_A_BATCH * bool(batch)) / len(fits))
     predicted = {one: (predict or _predict)(one, question, share) for one in fits}
     each = [
         HeldOut(
@@ -63,6 +64,7 @@ def measure_terms(
             workers.here,
             fit.plan.settings,
             partial(undersmoothed, fit.plan.settings),
+            partial(_advance, workers.part(_WORK_OF_TESTS / len(families.parts))),
         )
         for part in families.parts
     ]
@@ -77,6 +79,11 @@ def measure_terms(
     estimates = gather(terms, families.subgroups, question, assessments)
     estimates = replace(estimates, targets=families.targets, target_kind=families.target_kind)
     return Measured(estimates, assessments, each)
+
+
+def _advance(workers: Workers, share: float) -> None:
+    checkpoint()
+    workers.advance(share)
 
 
 def _predict(fit: CrossFit, question: Question, workers: Workers) -> tuple[Predictions, Encoded]:

@@ -56,7 +56,7 @@ class Encoded:
         return replace(self, values=self.values[rows], frame=frame)
 
     def only(self, inputs: Integers | Booleans) -> "Encoded":
-        if inputs.dtype == bool and inputs.all():
+        if np.array_equal(np.arange(len(self.owner))[inputs], np.arange(len(self.owner))):
             return self
         return Encoded(
             self.values[:, inputs], self.owner[inputs], self.role[inputs], self.normal_range[inputs]

@@ -132,7 +132,7 @@ def _inputs(
 ) -> Inputs:
     rows = training.settings.stack.regression_rows(np.arange(len(training)), len(kept), rng)
     inputs, weights = (
-        training.inputs.only(kept).take(rows),
+        training.inputs.take(rows).only(kept),
         training.design.take(rows).relative_weights,
     )
     return Inputs.fit(inputs, weights, options, training.settings.network)
