@@ -26,8 +26,9 @@ from leftout.learners.network.programs import call
 
 _ADAM = optax.scale_by_adam(b1=0.9, b2=0.99)
 _WARM_UP_STEPS = 50
-_PREDICTION_ROWS = (8192, 1024)
-"""Each size is a program. A call costs as much as a thousand rows, and on a GPU far more."""
+_PREDICTION_ROWS = 4096
+"""A call costs as much as a thousand rows. With a second size, a GPU's rounding would depend on
+which masks are asked for together."""
 
 
 class State(NamedTuple):
@@ -108,9 +109,7 @@ def predict(networks: list[tuple[Architecture, Weights]], rows: Floats) -> Float
 
 
 def _chunks(rows: Floats) -> list[Floats]:
-    (large, small), rows = _PREDICTION_ROWS, np.asarray(rows, np.float32)
-    in_large = len(rows) - len(rows) % large
-    chunks = np.split(rows, [*range(0, in_large, large), *range(in_large, len(rows), small)][1:])
-    if missing := -len(chunks[-1]) % small:
+    chunks = np.split(np.asarray(rows, np.float32), range(0, len(rows), _PREDICTION_ROWS)[1:])
+    if missing := _PREDICTION_ROWS - len(chunks[-1]):
         chunks[-1] = np.pad(chunks[-1], [(0, missing), (0, 0)])
     return chunks
