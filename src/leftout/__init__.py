@@ -15,7 +15,7 @@ _load, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 def __getattr__(name: str) -> Any:
     value = _load(name)
-    import_module("leftout.data.reticulate").use_text_that_r_converts()
+    import_module("leftout.data.reticulate").adapt_to_r()
     return value
 
 

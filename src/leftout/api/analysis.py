@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from leftout.api.fit import Fit
+from leftout.data.columns.factors import require_learnable
 from leftout.data.prepare import prepare
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.plan import Plan
 from leftout.questions.diagnostics import warned
 from leftout.questions.importance import importance_of
+from leftout.questions.independence import allowing_for_dependence
 from leftout.results.result import Result
 from leftout.settings import Settings
 
@@ -81,12 +84,14 @@ def importance(
         Known sampling weights. They are not counts of rows.
     clusters : column name, list of names, or array of shape (rows,)
         Which rows belong together, such as a patient's visits. Several columns may be nested or
-        crossed. With `order`, the clusters make a panel.
+        crossed. With `order`, the clusters make a panel. By default, an id that repeats gives the
+        clusters. False says that the rows are independent, whatever they look like.
     strata : column name, or array of shape (rows,)
         A survey's strata. The column is a predictor only if a group names it.
     order : column name, or array of shape (rows,)
         What puts dependent rows in order, such as dates. The column is a predictor only if a
-        group names it.
+        group names it. By default, rows that clearly depend on their neighbours are put in order.
+        False says that the rows are independent.
     exposure : column name, or array of shape (rows,)
         What a count is divided by to give a rate, such as years of follow-up.
     drop : columns
@@ -94,7 +99,8 @@ def importance(
     categorical : columns
         Columns whose values are levels, even if they look like numbers.
     numeric : columns
-        Columns whose values are numbers, even if they look like ids or codes.
+        Columns, or the outcome, whose values are real numbers, even if they look like ids or like
+        codes for missing.
     outcome_type : {"auto", "continuous", "binary", "multiclass", "ordinal", "count"}
         What the outcome is. By default, two values or text make it classes.
     positive : class label
@@ -196,10 +202,13 @@ def untrained(
     The command line also has `each` and `keep`, and the benchmarks vary the `settings`.
     """
     how = {name: arguments.pop(name) for name in _HOW if name in arguments}
-    sample = prepare(X, y, **arguments)
+    settings = settings or Settings()
+    sample = allowing_for_dependence(partial(prepare, X, y, **arguments), settings)
     request = Request.read(sample, arguments.get("groups"), arguments.get("by"), each=each)
-    plan = Plan.read(sample, settings or Settings(), folds=arguments.get("folds", 5), **how)
-    sample = replace(sample, warnings=(*sample.warnings, *plan.learner._warnings))
+    plan = Plan.read(sample, settings, folds=arguments.get("folds", 5), **how)
+    sample = replace(sample, notices=(*sample.notices, *plan.learner._notices))
+    if not plan.learner._takes_frame:
+        require_learnable(sample.columns)
     # A network that sees few of the columns gains nothing from expecting a mask for each.
     is_many = plan.learner._screens and len(request.groups) > plan.settings.network.most_expected
     expected = [] if is_many else list(request.groups.values())

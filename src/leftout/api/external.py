@@ -8,10 +8,10 @@ import pandas as pd
 
 from leftout.arrays import Floats
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.design.units import read_clusters, read_weights, sampling_warnings
+from leftout.data.design.units import few_clusters, read_clusters, read_weights, require_even_enough
 from leftout.data.frames import as_series, require_same_index
 from leftout.data.outcomes.outcome import Outcome
-from leftout.data.outcomes.reading import outcome_warnings, read_outcome
+from leftout.data.outcomes.reading import read_outcome
 from leftout.data.phrases import quoted
 from leftout.data.sample import Sample
 from leftout.errors import InputError
@@ -22,9 +22,10 @@ from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question
 from leftout.inference.assessment import assess, gather
 from leftout.inference.held_out import HeldOut
-from leftout.questions.diagnostics import misplaced, scarce_data, warned
+from leftout.questions.diagnostics import scarce_data, warned, worse_than_constant
 from leftout.questions.record import diagnostics_of
 from leftout.results.result import Result
+from leftout.settings.findings import DiagnosticSettings
 
 _FEWEST_ROWS = 20
 
@@ -92,6 +93,7 @@ def from_predictions(
         raise InputError(
             f"Intervals need at least {_FEWEST_ROWS} rows, and an outcome that varies."
         )
+    require_even_enough(all_weights[used])
     codes = None if clusters is None else read_clusters(clusters, n_rows)
     population = Population(outcome.targets, SamplingDesign.of(all_weights, codes)).take(used)
     fold_codes = None if folds is None else _read_folds(folds, n_rows)[used]
@@ -110,27 +112,18 @@ def from_predictions(
         pd.DataFrame(),
         all_weights > 0,
         rows_dropped=n_rows - len(used),
-        warnings=(
-            *outcome_warnings(outcome),
-            *sampling_warnings(
-                None if weights is None else all_weights[used], population.design.clusters
-            ),
-        ),
+        notices=tuple(few_clusters(population.design.clusters)),
         uses={
             use: use
             for use, given in (("weights", weights), ("clusters", clusters))
             if given is not None
         },
     )
-    doubts = [*scarce_data(sample, assessment), *misplaced(assessment, np.array(terms))]
-    if assessment.explained < -2 * assessment.explained_error:
-        order = f" Classes are taken in the order {quoted(outcome.classes)}." * bool(
-            outcome.classes
-        )
-        doubts.append(
-            "The full predictions are worse than a constant, so the intervals do not hold. Check "
-            f"that they are in the outcome's order of rows and its units.{order}"
-        )
+    hint = f" Classes are taken in the order {quoted(outcome.classes)}." * bool(outcome.classes)
+    doubts = [
+        *scarce_data(sample, assessment, DiagnosticSettings()),
+        *worse_than_constant(assessment, np.array(terms), hint),
+    ]
     settings = {
         "kind": "conditional",
         "folds": None if fold_codes is None else len(np.unique(fold_codes)),

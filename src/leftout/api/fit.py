@@ -105,7 +105,7 @@ class Fit:
         columns
             A name or a list of names; by default, all columns.
         """
-        return effects_of(self._fit, columns)
+        return warned(effects_of(self._fit, columns))
 
     def missingness(self, columns: Any = None, *, measure: str = "r2") -> Result:
         """What a column's values are worth, apart from the fact that they were measured.
@@ -145,7 +145,8 @@ class Fit:
         ----------
         X
             The new rows, which are read as the fit's own were. Columns may come in any order, and
-            others are ignored.
+            others are ignored. A row with a gap or a level that the fit never saw is predicted
+            without that column. A column in other units or codes is refused.
         without
             Columns to treat as unavailable. They need not be in `X`.
         """
@@ -160,6 +161,8 @@ class Fit:
         measure: str = "r2",
         weights: Any = None,
         clusters: Any = None,
+        strata: Any = None,
+        order: Any = None,
     ) -> Validation:
         """How the fitted models do on new rows: predictiveness, calibration and importance.
 
@@ -177,11 +180,13 @@ class Fit:
             What to leave out, by default as in `leftout.fit`.
         measure
             How predictions are judged, as in `leftout.importance`.
-        weights, clusters
-            The sampling weights and the clusters of the new rows.
+        weights, clusters, strata, order
+            The design of the new rows, as in `leftout.fit`. Each part defaults to the fit's own
+            column, where the new rows have it. False stands for none.
         """
         request = self._request.changed(self._fit.sample, groups, False)
-        return warned(validation_of(self._fit, request, X, y, measure, weights, clusters))
+        design = {"weights": weights, "clusters": clusters, "strata": strata, "order": order}
+        return warned(validation_of(self._fit, request, X, y, measure, **design))
 
     def report(
         self,

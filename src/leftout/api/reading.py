@@ -124,8 +124,8 @@ def read_groups(path: str | os.PathLike[str], columns: Any) -> dict[str, list[st
         If the file cannot be read, or the table has none of its members.
     """
     file = Path(path).expanduser()
-    written = read_groups_file(file).groups
-    if not written:
+    written = read_groups_file(file)
+    if not written.groups:
         raise InputError(f"{file} has no entry under [groups].")
     names = _texts(getattr(columns, "columns", columns))
     groups, lacking = groups_within(written, names, file)

@@ -1,6 +1,5 @@
 """Feature selection by the test of zero importance."""
 
-import re
 import warnings
 from typing import Any, Self
 
@@ -14,7 +13,9 @@ from leftout.api.analysis import untrained
 from leftout.arrays import Booleans
 from leftout.data.frames import as_frame
 from leftout.errors import InputError, ReliabilityWarning, require_choice
+from leftout.notices import Notice
 from leftout.questions.importance import importance_of
+from leftout.results.text.notices import advised, is_warning, sentence
 
 _ADJUSTMENTS = {"fdr": "bh", "fwer": "holm"}
 _MOST_CODED_CLASSES = 10
@@ -89,8 +90,8 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
             progress=False,
         )
         self.result_ = importance_of(models, request, "conditional", "r2")
-        for message in self.result_.diagnostics.warnings:
-            warnings.warn(self._with_own_advice(message), ReliabilityWarning, stacklevel=2)
+        for notice in filter(is_warning, self.result_.diagnostics.notices):
+            warnings.warn(self._with_own_advice(notice), ReliabilityWarning, stacklevel=2)
         table = self.result_.table(adjust=_ADJUSTMENTS[self.control])
         settings = self.result_.diagnostics.settings
         chosen = table.term[table.p_adjusted <= self.alpha]
@@ -99,10 +100,12 @@ class ImportanceSelector(SelectorMixin, BaseEstimator):
         self._support = np.asarray(frame.columns.isin(kept.union(settings["adjusted_for"])))
         return self
 
-    def _with_own_advice(self, message: str) -> str:
+    def _with_own_advice(self, notice: Notice) -> str:
         """The warnings of an analysis may advise arguments that the selector does not have."""
-        advised = dict.fromkeys(re.findall(r"(?<=[(` ])([a-z_]+)=", message))
-        lacking = " or ".join(f"{name}=" for name in advised if name not in self.get_params())
+        message = sentence(notice)
+        lacking = " or ".join(
+            f"{name}=" for name in advised(notice) if name not in self.get_params()
+        )
         if not lacking:
             return message
         return (

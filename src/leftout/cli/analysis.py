@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from leftout.api.analysis import untrained
 from leftout.api.fit import Fit
@@ -14,7 +13,6 @@ from leftout.cli.groups import costs_from_flags
 from leftout.cli.learners import make_learner
 from leftout.cli.options import AnalysisFlags, NetworkFlags, QuestionFlags
 from leftout.cli.study import Study, read_new_rows
-from leftout.cli.terminal import tell
 from leftout.data.checks.limits import require_group_count
 from leftout.errors import InputError, ReliabilityWarning
 from leftout.estimand.measures import measure_for
@@ -121,13 +119,5 @@ class Analysis:
     def _validation(self) -> Question:
         assert self.asked.validate is not None
         X = read_new_rows(self.asked.validate, self.study, self.sample)
-        design: dict[str, Any] = {"weights": None, "clusters": None}
-        for use in design:
-            given = self.study.arguments.get(use) or []
-            if set([given] if isinstance(given, str) else given) <= set(X.columns):
-                design[use] = given or None
-            else:
-                tell(f"{self.asked.validate.name} lacks the {use}, and is analysed without any.")
-        measure = self.flags.measure
-        check_validation(self._models, self.request, X, None, measure, **design)
-        return partial(self._fit.validate, X, measure=measure, **design)
+        check_validation(self._models, self.request, X, None, self.flags.measure)
+        return partial(self._fit.validate, X, measure=self.flags.measure)

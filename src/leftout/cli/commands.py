@@ -69,7 +69,7 @@ def run(
     """
     from leftout.cli.learners import network_settings
     from leftout.cli.outputs import check_outputs
-    from leftout.cli.overview import describe_study, dry_run_warnings, role_table
+    from leftout.cli.overview import describe_study, dry_run_notices, role_table
     from leftout.cli.study import read_study
     from leftout.cli.views import check_view, present
 
@@ -88,8 +88,8 @@ def run(
     questions = analysis.questions()
     if reading.dry_run:
         print(role_table(analysis.sample, analysis.request), flush=True)
-        for warning in dry_run_warnings(analysis.sample, analysis.request):
-            tell(f"Warning: {warning}")
+        for notice in dry_run_notices(analysis.sample, analysis.request):
+            tell(notice)
         return
     present(analysis.answers(questions), view, outputs, study.labels)
 

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from cyclopts import CycloptsError
 
+from leftout.arguments import on_the_command_line
 from leftout.cli import interrupts, terminal
 from leftout.cli.commands import app
 from leftout.errors import InputError, TrainingError
@@ -32,7 +33,8 @@ def main() -> NoReturn:
 def execute(arguments: Sequence[str]) -> int:
     """Run one command line, and give its exit status."""
     try:
-        app(arguments, print_error=False, exit_on_error=False, result_action="return_value")
+        with on_the_command_line():
+            app(arguments, print_error=False, exit_on_error=False, result_action="return_value")
     except CycloptsError as error:
         terminal.tell(f"Error: {error}", "`leftout COMMAND --help` lists the options.")
         return _BAD_INPUT

@@ -35,7 +35,7 @@ class ColumnFlags:
     categorical
         A column or pattern whose values are levels. Repeatable.
     numeric
-        A column or pattern whose values are numbers. Repeatable.
+        A column or pattern whose values are real numbers, even if some look like codes. Repeatable.
     outcome_type
         What the outcome is, if its values mislead. ordinal is for ordered classes.
     positive
@@ -51,10 +51,14 @@ class ColumnFlags:
         The column of a survey's strata. Clusters are nested within them.
     order
         The column that puts dependent rows in order, such as a date.
+    independent
+        The rows are independent, even if an id repeats or neighbours are alike.
     exposure
         The column by which a count is divided to give a rate.
     event
         The column that tells how the time ended: 0 if censored, 1 by the event.
+    censored
+        The code or label of --event that means censored, such as 1 for CDISC's CNSR. Repeatable.
     horizon
         The time by which the event is predicted. Repeatable.
     cause
@@ -80,8 +84,10 @@ class ColumnFlags:
     clusters: Repeatable = ()
     strata: str | None = None
     order: str | None = None
+    independent: Switch = False
     exposure: str | None = None
     event: str | None = None
+    censored: Repeatable = ()
     horizon: Annotated[tuple[float, ...], Parameter(show_default=False)] = ()
     cause: str | None = None
     target: Literal["risk", "restricted_mean"] = "risk"

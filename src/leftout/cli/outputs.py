@@ -12,7 +12,8 @@ from leftout.errors import InputError
 from leftout.results.answer import Answer
 from leftout.results.html.report import write_page
 from leftout.results.io.export import PLOT_SUFFIXES, TABLE_SUFFIXES, write_plot, write_table
-from leftout.results.io.files import check_writable, checked_suffix
+from leftout.results.io.files import checked_suffix
+from leftout.results.io.paper import check_table
 from leftout.results.options import TableOptions
 
 _SAVED = ".leftout"
@@ -36,7 +37,7 @@ def check_outputs(
     for question in ("", *questions):
         for path, suffixes in _paths(_named_for(outputs, question)):
             checked_suffix(path, suffixes)
-            check_writable(path)
+            check_table(path)
             if (identity := _identity(path)) in taken:
                 reason = taken[identity]
                 raise InputError(f"Cannot write {str(path)!r}: it {reason}. Choose another.")

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from leftout.data.columns.changes import changes_made
-from leftout.data.design.subgroups import subgroup_warnings
+from leftout.data.design.subgroups import subgroup_notices
 from leftout.data.files.table import Table
 from leftout.data.files.text import STANDARD_INPUT
 from leftout.data.phrases import counted
 from leftout.data.sample import ColumnReading, Sample
 from leftout.estimand.request import Request
 from leftout.results.text.formatting import listed
+from leftout.results.text.notices import decisions_in, warnings_in
 from leftout.results.text.printout import aligned
 
 _MOST_NOTES = 8
@@ -43,9 +44,10 @@ def describe_study(sample: Sample, request: Request) -> list[str]:
     ]
     used = {column.name for column in sample.columns}
     missing = sum(reading.missing for reading in sample.readings if reading.name in used)
+    dropped = f" ({sample.rows_dropped:,} without an outcome or a weight dropped)"
     lines = [
         f"Outcome: {outcome.name} ({outcome.type}{classes}), in "
-        f"{counted(len(sample.design), 'row')}.",
+        f"{counted(len(sample.design), 'row')}{dropped * bool(sample.rows_dropped)}.",
         f"Features: {', '.join(features)}; {counted(missing, 'missing cell')}; "
         f"{counted(len(request.groups), 'group')}.",
     ]
@@ -91,5 +93,6 @@ def _worth_listing(readings: Sequence[ColumnReading]) -> list[ColumnReading]:
     ]
 
 
-def dry_run_warnings(sample: Sample, request: Request) -> list[str]:
-    return [*sample.warnings, *subgroup_warnings(request.subgroups)]
+def dry_run_notices(sample: Sample, request: Request) -> list[str]:
+    notices = [*sample.notices, *subgroup_notices(request.subgroups)]
+    return [*decisions_in(notices), *(f"Warning: {one}" for one in warnings_in(notices))]

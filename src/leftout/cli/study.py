@@ -36,7 +36,10 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
     outcome = tidy_name(flags.outcome)
     by, clusters = flags.by and tidy_name(flags.by), list(map(tidy_name, flags.clusters))
     uses = _other_uses(flags, folds)
-    y = _outcome(outcome, uses.get("event"), flags)
+    # Flags that contradict each other are refused before the file is read.
+    _outcome(outcome, uses.get("event"), flags)
+    if flags.independent and (clusters or flags.order):
+        raise InputError("--independent contradicts --clusters and --order. Leave one out.")
     options = ReadOptions(
         outcome,
         sheet=reading.sheet,
@@ -55,7 +58,10 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
     table = _read_aloud(path, options)
 
     columns = dict.fromkeys(table.columns)
-    clusters = [part for entry in clusters for part in split_list(entry, columns)]
+    clusters = [_spelt(part, columns) for one in clusters for part in split_list(one, columns)]
+    outcome, by = _spelt(outcome, columns), by and _spelt(by, columns)
+    uses = {use: _spelt(name, columns) for use, name in uses.items()}
+    y = _outcome(outcome, uses.get("event"), flags)
     special = {outcome, *clusters, *(uses[use] for use in uses.keys() - {"strata", "order"})}
 
     def named(entries: tuple[str, ...], flag: str, reserved: set[str]) -> list[str]:
@@ -72,7 +78,7 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
         "groups": resolve_groups(groups_file, flags.group, columns, reserved) or None,
         "each": flags.each,
         "by": by,
-        "clusters": clusters or None,
+        "clusters": False if flags.independent else clusters or None,
         "keep": keep or None,
         "drop": drop,
         "categorical": named(flags.categorical, "--categorical", reserved),
@@ -96,7 +102,10 @@ def read_new_rows(path: Path, study: Study, sample: Sample) -> pd.DataFrame:
         if column.levels and sample.table[column.name].dtype.kind not in "iuf"
     ]
     options = study.read_options
-    options = replace(options, keep=features, categorical=(*options.categorical, *coded))
+    design = tuple(name for names in sample.design_columns.values() for name in names)
+    options = replace(
+        options, keep=(*features, *design), categorical=(*options.categorical, *coded)
+    )
     return _read_aloud(path, applicable(options, path))
 
 
@@ -105,6 +114,12 @@ def _read_aloud(path: Path, options: ReadOptions) -> pd.DataFrame:
     # Said before the columns are judged, since it may explain a complaint about them.
     tell(describe_table(path, table))
     return table.frame
+
+
+def _spelt(name: str, columns: Collection[str]) -> str:
+    """As the table spells it, if only one column can be meant."""
+    alike = [one for one in columns if one.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def _other_uses(flags: ColumnFlags, folds: str) -> dict[str, str]:
@@ -121,7 +136,7 @@ def _other_uses(flags: ColumnFlags, folds: str) -> dict[str, str]:
 
 
 def _within(file: GroupsFile, columns: Collection[str], path: Path) -> GroupsFile:
-    groups, lacking = groups_within(file.groups, columns, path)
+    groups, lacking = groups_within(file, columns, path)
     if lacking:
         tell(lacking)
     return replace(file, groups=groups)
@@ -130,7 +145,20 @@ def _within(file: GroupsFile, columns: Collection[str], path: Path) -> GroupsFil
 def _outcome(name: str, event: str | None, flags: ColumnFlags) -> str | Survival:
     if event is not None and flags.horizon:
         horizon: Any = list(flags.horizon) if len(flags.horizon) > 1 else flags.horizon[0]
-        return Survival(name, event, horizon, cause=flags.cause, target=flags.target)
-    if (event, flags.horizon, flags.cause, flags.target) != (None, (), None, "risk"):
+        return Survival(
+            name,
+            event,
+            horizon,
+            cause=flags.cause,
+            censored=list(flags.censored) or None,
+            target=flags.target,
+        )
+    if (event, flags.horizon, flags.cause, flags.censored, flags.target) != (
+        None,
+        (),
+        None,
+        (),
+        "risk",
+    ):
         raise InputError("A time to an event needs both --event COLUMN and --horizon TIME.")
     return name

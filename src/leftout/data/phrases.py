@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from leftout.arguments import argument
+
 if TYPE_CHECKING:
     import pandas as pd
 
-DROP = "drop it (`drop=` or --drop)"
-AS_FACTOR = "declare it a factor (`categorical=` or --categorical)"
 _SHOWN = 5
 _LONGEST = 60
-_MOST_WARNINGS = 20
 
 
 def notes(*parts: str) -> str:
@@ -23,12 +22,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def first_warnings(warnings: Sequence[str]) -> tuple[str, ...]:
-    """Warnings about single columns, of which a wide table could have thousands."""
-    if len(warnings) <= _MOST_WARNINGS:
-        return tuple(warnings)
-    rest = counted(len(warnings) - _MOST_WARNINGS, "more warning")
-    return (*warnings[:_MOST_WARNINGS], f"Other columns have {rest} like these.")
+def drop_it() -> str:
+    return f"drop it ({argument('drop')})"
+
+
+def as_factor() -> str:
+    return f"declare it a factor ({argument('categorical')})"
 
 
 def quoted(items: Sequence[object]) -> str:

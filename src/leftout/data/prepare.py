@@ -1,31 +1,43 @@
 """From the user's table and arguments to a checked `Sample`, before any training."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from leftout.arrays import Booleans
 from leftout.data.checks import limits
-from leftout.data.checks.misreadings import misreading_warnings
+from leftout.data.checks.misreadings import refuse_misreadings
 from leftout.data.checks.orientation import refuse_variables_in_rows
-from leftout.data.columns.blocks import copy_by_columns, typed_numbers
-from leftout.data.columns.declarations import Declarations, read_declarations
-from leftout.data.columns.measurements import plain_measurements
-from leftout.data.columns.names import ColumnNames
-from leftout.data.columns.normal_ranges import with_normal_range
-from leftout.data.columns.roles import Role, assign_role
-from leftout.data.design.imputations import stacked_imputations
+from leftout.data.columns.baselines import baseline_columns
+from leftout.data.columns.blocks import copy_by_columns
+from leftout.data.columns.declarations import read_declarations
+from leftout.data.columns.identifiers import has_identifier_name
+from leftout.data.columns.names import ColumnNames, as_list
+from leftout.data.columns.roles import Role
+from leftout.data.columns.spellings import as_text
+from leftout.data.design.imputations import refuse_stacked_imputations
 from leftout.data.design.reading import read_design
+from leftout.data.design.subjects import repeating_ids
+from leftout.data.features import (
+    MOST_UNUSED,
+    assign_roles,
+    require_a_feature,
+    roles_of_coarse,
+    unused_columns,
+    without_giveaways,
+)
 from leftout.data.frames import as_frame, has_column_names, numbered_from_one, require_same_index
-from leftout.data.outcomes.guards import outcome_guards
-from leftout.data.phrases import first_warnings
-from leftout.data.reticulate import logical_warnings
+from leftout.data.outcomes.censored import TimeToEvent
+from leftout.data.outcomes.guards import refuse_other_follow_up
+from leftout.data.outcomes.sources import code_notices
+from leftout.data.outcomes.survival import refuse_censored_time
+from leftout.data.reticulate import refuse_lossy_logicals
 from leftout.data.rows import read_rows
 from leftout.data.sample import ColumnReading, Sample
 from leftout.data.schema import Schema
 from leftout.data.sources import by_argument, source_of
-from leftout.errors import InputError
+from leftout.notices import Cause, Notice, merged
 
 _NAMED_USES = ("event", "weights", "strata", "exposure")
 
@@ -61,8 +73,8 @@ def prepare(
     )
     table = _own_copy(X, arguments)
     frame, names = numbered_from_one(table), ColumnNames(table.columns.tolist())
-    given = [(argument, source_of(value, argument, frame, names)) for argument, value in arguments]
-    sources, clustering = dict(given), [one for argument, one in given if argument == "clusters"]
+    given = [(use, source_of(value, use, frame, names)) for use, value in arguments]
+    sources, clustering = dict(given), [one for use, one in given if use == "clusters"]
     declarations = read_declarations(
         frame,
         names,
@@ -75,27 +87,55 @@ def prepare(
         normal_ranges=normal_ranges,
     )
 
-    rows = read_rows(y, sources, outcome_type, positive)
-    used, outcome = rows.used, rows.outcome
-    roles = _assign_roles(frame, used, declarations)
-    columns = tuple(role.column for role in roles.values() if role.column)
-    cells = [column.values for column in columns]
-    stacked = stacked_imputations(outcome.values, cells, frame, used)
-    drawn = read_design(rows, sources, clustering, cells, folds, frame)
+    declared = {name for name, role in declarations.declared.items() if role != "keep"}
+    real = {name for name in declared if declarations.declared[name] == "numeric"}
+    real |= {str(name) for name in as_list(numeric)}
+    rows = read_rows(y, sources, outcome_type, positive, real)
+    used, outcome, is_independent = rows.used, rows.outcome, clusters is False or order is False
+    reserved, notices = dict(declarations.reserved), list(rows.notices)
+    dropped = [name for name, role in reserved.items() if role == "dropped"]
 
-    is_grouped = bool(clustering) or "order" in sources
+    subjects = [
+        *(one.name for one in clustering if one.in_table),
+        *filter(has_identifier_name, frame),
+    ]
+    if baselines := baseline_columns(frame, subjects, reserved):
+        table = baselines.carried_forward(table)
+        frame = numbered_from_one(table)
+        notices.append(Notice.of(Cause.CARRIED_FORWARD, baselines.names, subject=baselines.subject))
+    is_vouched_for = is_independent or bool(clustering)
+    if not is_vouched_for:
+        spoken_for = {*declarations.declared, *(reserved.keys() - dropped)}
+        if clustering := repeating_ids(frame, table.index, used, spoken_for):
+            reserved |= {one.name: "clusters" for one in clustering if one.in_table}
+            notices.append(Notice.of(Cause.CLUSTERS_FROM_COLUMN, (one.name for one in clustering)))
+
+    roles = assign_roles(frame, used, reserved, declarations)
+    if isinstance(outcome, TimeToEvent):
+        known = {one.name: one.series[used] for one in clustering}
+        refuse_other_follow_up(outcome, _rows(frame, used), known, declared, dropped)
+        roles = without_giveaways(roles, outcome, _rows(frame, used), declarations)
+    elif outcome.type == "continuous" and outcome_type == "auto":
+        refuse_censored_time(outcome.name, outcome.values, frame, used)
+    require_a_feature(roles)
+    cells = [role.column.values for role in roles.values() if role.column]
+    refuse_stacked_imputations(outcome.values, cells, frame, used, is_vouched_for=is_vouched_for)
+    refuse_misreadings(roles.values(), outcome, frame.index[used], real)
     types = {name: dtype for name, dtype in frame.dtypes.items() if name in roles}
-    warnings = (
-        *logical_warnings(types | {one.name: one.series.dtype for _, one in given}),
-        *rows.warnings,
-        *declarations.warnings,
-        *stacked,
-        *outcome_guards(outcome, columns, frame, used, clustering),
-        *first_warnings([warning for role in roles.values() for warning in role.warnings]),
-        *misreading_warnings(roles.values(), outcome, frame.index[used]),
-        *(role.repeats for role in roles.values() if role.repeats and not is_grouped),
-        *drawn.warnings,
-    )
+    refuse_lossy_logicals(types | {one.name: one.series.dtype for _, one in given})
+
+    drawn = read_design(rows, sources, clustering, None if is_independent else cells, folds, frame)
+    if adjusted := roles_of_coarse(drawn.too_coarse, sources.get("order"), frame, used, roles):
+        reserved = {name: role for name, role in reserved.items() if name not in adjusted}
+        roles = {name: role for name in frame if (role := adjusted.get(name) or roles.get(name))}
+    notices += [Notice.of(Cause.TOO_COARSE, [name]) for name in drawn.too_coarse]
+    for name, role in roles.items():
+        notices += code_notices(name, list(map(as_text, role.codes)))
+
+    unused = unused_columns(roles, _rows(frame[dropped[:MOST_UNUSED]], used))
+    readings = _readings(table, reserved, declarations.recoded, roles, rows.reading)
+    table = _without_cells(table, [name for name in dropped if reserved.get(name) == "dropped"])
+    columns = tuple(role.column for role in roles.values() if role.column)
     schema = Schema(
         table=table,
         used=used,
@@ -103,6 +143,7 @@ def prepare(
         readers=tuple(role.reader for role in roles.values() if role.reader),
         candidates=tuple(roles),
         is_array=not isinstance(X, pd.DataFrame) and not has_column_names(X),
+        baselines=baselines,
     )
     return Sample(
         columns=columns,
@@ -110,13 +151,30 @@ def prepare(
         design=drawn.design,
         table=table,
         used=used,
-        readings=_readings(table, declarations.reserved, roles, rows.reading),
+        readings=readings,
         rows_dropped=int((~used).sum()),
-        warnings=warnings,
+        notices=merged([*notices, *drawn.notices]),
         uses={use: one.name for use, one in given if use in _NAMED_USES} | drawn.uses,
+        design_columns={
+            use: (one.name,) for use, one in given if use in ("weights", "strata", "order")
+        }
+        | {"clusters": tuple(one.name for one in clustering)},
         folds=drawn.folds,
+        adjusted_for=frozenset(adjusted),
+        declared=frozenset(declared),
+        is_declared_independent=is_independent,
+        unused=unused,
         schema=schema,
     )
+
+
+def _rows(frame: pd.DataFrame, used: Booleans) -> pd.DataFrame:
+    return frame if used.all() else frame[used]
+
+
+def _without_cells(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """A fit may be pickled, and what the user dropped has no place in it."""
+    return table.drop(columns=names).reindex(columns=table.columns) if names else table
 
 
 def _own_copy(X: Any, arguments: Sequence[tuple[str, Any]]) -> pd.DataFrame:
@@ -129,45 +187,17 @@ def _own_copy(X: Any, arguments: Sequence[tuple[str, Any]]) -> pd.DataFrame:
     return copy_by_columns(frame)
 
 
-def _assign_roles(
-    frame: pd.DataFrame, used: Booleans, declarations: Declarations
-) -> dict[str, Role]:
-    reserved, declared = declarations.reserved, declarations.declared
-    all_used = bool(used.all())
-    n_copied = sum(not all_used or dtype.kind != "f" for dtype in frame.dtypes.tolist())
-    limits.require_memory(8 * int(used.sum()) * n_copied, "Reading the table")
-    numbers = {
-        name: cells
-        for name, cells in typed_numbers(frame).items()
-        if name not in reserved and declared.get(name) != "categorical"
-    }
-    plain, roles = plain_measurements(numbers, used), {}
-    for name in frame.columns.tolist():
-        if name in reserved:
-            continue
-        role = plain.get(name)
-        if role is None:
-            cells = frame[name] if all_used else frame[name][used]
-            role = assign_role(name, cells, declared.get(name, "auto"))
-        bounds = declarations.normal_ranges.get(name)
-        roles[name] = with_normal_range(role, bounds) if bounds else role
-    if not any(role.column for role in roles.values()):
-        reasons = "; ".join(f"{name!r} is {roles[name].reading.note}" for name in list(roles)[:5])
-        raise InputError(
-            f"No column is left to predict the outcome from{f' ({reasons})' if roles else ''}. "
-            "Add columns, or keep one by naming it in a group (`groups=` or --group)."
-        )
-    return roles
-
-
 def _readings(
     table: pd.DataFrame,
     reserved: Mapping[str, str],
+    recoded: Collection[str],
     roles: Mapping[str, Role],
     outcome: ColumnReading,
 ) -> tuple[ColumnReading, ...]:
     """One for each column, in the table's order, and then any outcome that is not among them."""
     readings = {name: ColumnReading(name, role) for name, role in reserved.items()}
+    change = "left out, since the time or the event was made from it"
+    readings |= {name: ColumnReading(name, "dropped", change=change) for name in recoded}
     readings |= {name: role.reading for name, role in roles.items()}
     in_order = [readings[name] for name in table.columns.tolist()]
     if reserved.get(outcome.name) != "outcome":

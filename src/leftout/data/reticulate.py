@@ -6,20 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import is_called_from_r
 from leftout.data.phrases import quoted
+from leftout.errors import InputError
 
 _INTEGER_NA = np.iinfo(np.int32).min
 _IN_A_LIST = (_INTEGER_NA, "NA")
 
 
-def is_called_from_r() -> bool:
-    return "rpytools" in sys.modules
-
-
-def use_text_that_r_converts() -> None:
-    """reticulate leaves pandas 3's columns of text as Python objects, and converts pandas 2's."""
-    if is_called_from_r():
-        pd.set_option("future.infer_string", False)
+def adapt_to_r() -> None:
+    """Settle, once leftout is in use, two ways in which values would be lost on their way."""
+    if not is_called_from_r():
+        return
+    # reticulate leaves pandas 3's columns of text as Python objects, and converts pandas 2's.
+    pd.set_option("future.infer_string", False)
+    # Without this option, a logical NA in a data frame arrives as TRUE or FALSE.
+    if (r := getattr(sys.modules["__main__"], "r", None)) is not None:
+        r["options(reticulate.pandas_use_nullable_dtypes = TRUE)"]
 
 
 def with_missing_numbers(frame: pd.DataFrame) -> pd.DataFrame:
@@ -47,13 +50,11 @@ def with_missing_cells(values: Any) -> Any:
     return [None if isinstance(one, int | str) and one in _IN_A_LIST else one for one in values]
 
 
-def logical_warnings(columns: dict[str, Any]) -> list[str]:
-    """Given each column's type. A logical NA leaves no trace, so it can only be warned of."""
+def refuse_lossy_logicals(columns: dict[str, Any]) -> None:
+    """Given each column's type. A logical vector's NA leaves no trace on its way from R."""
     logical = [name for name, dtype in columns.items() if dtype == np.bool_]
-    if not (logical and is_called_from_r()):
-        return []
-    return [
-        f"On the way from R, any NA among the logical values of {quoted(logical)} became FALSE or "
-        "TRUE. To keep them missing, set options(reticulate.pandas_use_nullable_dtypes = TRUE), "
-        "and give such values as columns of the data frame."
-    ]
+    if logical and is_called_from_r():
+        raise InputError(
+            f"On the way from R, any NA among the logical values of {quoted(logical)} became FALSE "
+            "or TRUE. Give them with as.integer(), or as a column of the data frame."
+        )

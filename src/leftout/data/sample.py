@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from leftout.data.columns.column import Column
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.schema import Schema
+from leftout.notices import Notice
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Subgroups:
     labels: tuple[str, ...]
 
 
+class Unused(NamedTuple):
+    values: Floats
+    """Numbers, or the codes of labels, in the rows in use."""
+    is_time: bool
+
+
 @dataclass(frozen=True)
 class Sample:
     """Everything that an analysis needs from the user, with one entry per row in use."""
@@ -47,16 +55,25 @@ class Sample:
     design: SamplingDesign
     """Its clusters are the user's, joined by copied rows. Its weights include any exposure."""
     table: pd.DataFrame
-    """All rows and columns as they were given, with the rows' own index."""
+    """All rows as they were given, with their own index. A dropped column is empty."""
     used: Booleans
     """Which rows of `table` are in use."""
     readings: tuple[ColumnReading, ...] = ()
     rows_dropped: int = 0
-    warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     uses: dict[str, str] = field(default_factory=dict)
     """The name of what the user gave as weights, clusters, strata, order, exposure or event."""
+    design_columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The names under which new rows may have their weights, clusters, strata and order."""
     folds: Integers | None = None
     """Each row's fold, where the user chose them."""
+    adjusted_for: frozenset[str] = frozenset()
+    """The features that are no terms unless a group names them."""
+    declared: frozenset[str] = frozenset()
+    """The columns that the user declared to be numbers or factors."""
+    is_declared_independent: bool = False
+    unused: dict[str, Unused] = field(default_factory=dict)
+    """Columns that were dropped or set aside, until they have been searched for dependence."""
     schema: Schema = field(default=None, kw_only=True)  # type: ignore[assignment]
     """How the columns were read and encoded, so that new rows can be too."""
 

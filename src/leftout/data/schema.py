@@ -3,12 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument, is_on_the_command_line
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.data.checks.new_values import are_usual
+from leftout.data.columns.baselines import BaselineColumns
 from leftout.data.columns.blocks import blocks, typed_numbers
 from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import Encoded, Encoder
@@ -17,12 +21,10 @@ from leftout.data.columns.names import ColumnNames
 from leftout.data.columns.rereading import LevelReader, NumberReader
 from leftout.data.columns.retyping import typed_like
 from leftout.data.frames import numbered_from_one
-from leftout.data.phrases import counted, first_warnings, quoted, rows
+from leftout.data.phrases import counted, quoted
 from leftout.errors import InputError
+from leftout.notices import Cause, Notice
 
-_FAR = 0.5
-"""A value is far outside the training range if it is beyond it by this part of its width."""
-_ROUNDING = 1e-6
 _PLAIN_NUMBERS = NumberReader()
 
 
@@ -36,7 +38,9 @@ class NewRows:
     """One for each of the fit's features, with the same levels. An unavailable one is all NaN."""
     unavailable: Booleans
     """The mask of the features that `without` names."""
-    warnings: tuple[str, ...]
+    unknown: Booleans
+    """Rows by features: the gaps and levels that the fit has never seen, and must do without."""
+    notices: tuple[Notice, ...]
 
     def __len__(self) -> int:
         return len(self.table)
@@ -55,6 +59,7 @@ class Schema:
     """The features and the columns that were set aside, in the table's order."""
     is_array: bool
     """Whether the user's table was an array, whose columns have places and no names."""
+    baselines: BaselineColumns | None = None
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -67,21 +72,27 @@ class Schema:
         needed = [name for name in features if name not in left_out]
         table = under_known_names(X, [list(self.table), self.candidates, features, needed])
         _require_columns(needed, set(table.columns.tolist()))
+        table = self.baselines.carried_forward(table) if self.baselines else table
         numbered = numbered_from_one(table)
         unremarkable = self._unremarkable(numbered)
-        columns, warnings = [], []
-        for column, reader in zip(self.columns, self.readers, strict=True):
+        columns, (unknown, far) = [], np.zeros((2, len(features), len(table)), dtype=bool)
+        for at, (column, reader) in enumerate(zip(self.columns, self.readers, strict=True)):
             if column.name in left_out:
                 values = np.full(len(table), np.nan)
             elif column.name in unremarkable:
                 values = unremarkable[column.name]
             else:
-                values, own = reader(numbered[column.name], column.name)
-                warnings += own or _gap_warnings(column, values, numbered.index)
-                warnings += _range_warnings(column, values, numbered.index)
+                values, unknown[at], far[at] = reader(numbered[column.name], column)
+                if column.normal_range is None and not np.isnan(column.values).any():
+                    unknown[at] = np.isnan(values)
             columns.append(replace(column, values=values))
         unavailable = np.array([name in left_out for name in features])
-        return NewRows(table, tuple(columns), unavailable, first_warnings(warnings))
+        notices = tuple(
+            Notice.of(cause, compress(features, map(np.any, cells)), n_rows=n_rows)
+            for cause, cells in ((Cause.UNKNOWN_CELLS, unknown), (Cause.EXTRAPOLATION, far))
+            if (n_rows := int(cells.any(axis=0).sum()))
+        )
+        return NewRows(table, tuple(columns), unavailable, unknown.T, notices)
 
     def encode(self, new: NewRows | None = None, *, with_frame: bool = False) -> Encoded:
         """The inputs of new rows, or of the fit's own. A user's estimator also needs the frame."""
@@ -106,7 +117,7 @@ class Schema:
         return np.array([position.get(name, -1) for name in self.candidates])
 
     def _unremarkable(self, table: pd.DataFrame) -> dict[str, Floats]:
-        """The columns of numbers that need no conversion and no warning, which most columns are."""
+        """The columns of numbers that need no conversion and no check, which most columns are."""
         numbers = typed_numbers(table)
         fitted = [
             column
@@ -116,8 +127,7 @@ class Schema:
         found: dict[str, Floats] = {}
         for run, block in blocks([numbers[column.name] for column in fitted]):
             known = [column.values for column in fitted[run]]
-            low, high = np.hstack([_usual_range(part) for _, part in blocks(known)])
-            is_usual = ((block >= low[:, None]) & (block <= high[:, None])).all(axis=1)
+            is_usual = np.hstack([are_usual(part, block[some]) for some, part in blocks(known)])
             found |= {fitted[run.start + at].name: block[at] for at in np.flatnonzero(is_usual)}
         return found
 
@@ -141,38 +151,6 @@ def _require_columns(needed: list[str], present: Collection[str]) -> None:
     if absent := [name for name in needed if name not in present]:
         raise InputError(
             f"The new rows lack {counted(len(absent), 'column')} that the fit uses: "
-            f"{quoted(absent)}. Add what is missing, or name it in `without` to predict without it."
+            f"{quoted(absent)}. Add what is missing. To predict without a column, leave its cells "
+            f"empty{'' if is_on_the_command_line() else ', or name it in ' + argument('without')}."
         )
-
-
-def _gap_warnings(fitted: Column, values: Floats, row_numbers: pd.Index) -> list[str]:
-    gaps = np.isnan(values)
-    if not gaps.any() or fitted.normal_range is not None or np.isnan(fitted.values).any():
-        return []
-    return [
-        f"Column {fitted.name!r} is missing in {rows(row_numbers[gaps])}, and had no gaps in the "
-        "fit. A typical value takes their place; naming the column in `without` predicts such "
-        "rows better."
-    ]
-
-
-def _usual_range(cells: Floats) -> Floats:
-    """The ends beyond which a value is far outside those of a column, or of each of several."""
-    low, high = np.fmin.reduce(cells, axis=-1), np.fmax.reduce(cells, axis=-1)
-    margin = _FAR * (high - low) + _ROUNDING * abs(high)
-    return np.array([low - margin, high + margin])
-
-
-def _range_warnings(fitted: Column, values: Floats, row_numbers: pd.Index) -> list[str]:
-    if fitted.levels is not None:
-        return []
-    low, high = _usual_range(fitted.values)
-    far = (values < low) | (values > high)
-    if not far.any():
-        return []
-    low, high = np.nanmin(fitted.values), np.nanmax(fitted.values)
-    return [
-        f"Column {fitted.name!r} is far outside its training range ({low:g} to {high:g}) in "
-        f"{rows(row_numbers[far])}, with values such as {values[far][0]:g}. Predictions there are "
-        "extrapolations. Check the units, and any codes for missing."
-    ]

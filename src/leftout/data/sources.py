@@ -17,6 +17,8 @@ class Source(NamedTuple):
     series: pd.Series
     """Indexed by row number."""
     in_table: bool
+    is_recoded: bool = False
+    """Whether it has the name of a column, and other values."""
 
 
 def source_of(value: Any, argument: str, frame: pd.DataFrame, names: ColumnNames) -> Source:
@@ -30,7 +32,8 @@ def source_of(value: Any, argument: str, frame: pd.DataFrame, names: ColumnNames
         return Source(argument, series, in_table=False)
     name = str(series.name)
     # In importance(table, table["outcome"]) the outcome must not predict itself.
-    return Source(name, series, in_table=name in frame and series.equals(frame[name]))
+    is_same = name in frame and series.equals(frame[name])
+    return Source(name, series, is_same, is_recoded=name in frame and not is_same)
 
 
 def by_argument(y: Any, clusters: Any, folds: Any, **others: Any) -> list[tuple[str, Any]]:
@@ -46,4 +49,8 @@ def by_argument(y: Any, clusters: Any, folds: Any, **others: Any) -> list[tuple[
     has_labels = hasattr(folds, "__len__") and not (hasattr(folds, "split") or gives_splits(folds))
     if isinstance(folds, str) or has_labels:
         others["folds"] = folds
-    return given + [(argument, value) for argument, value in others.items() if value is not None]
+    return given + [
+        (argument, value)
+        for argument, value in others.items()
+        if value is not None and value is not False
+    ]

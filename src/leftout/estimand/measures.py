@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from scipy import special
 
+from leftout.arguments import argument
 from leftout.arrays import Floats, Integers
 from leftout.data.outcomes.classes import between_cut_points
 from leftout.data.outcomes.links import Link
@@ -369,7 +370,7 @@ def measure_for(name: str, outcome_type: str) -> Measure:
     require_choice("measure", name, MEASURES)
     kind, measures = _BY_OUTCOME.get(outcome_type, ("", MEASURES))
     if name not in measures:
-        declare = ", or declare the classes (outcome_type='multiclass' or --outcome-type)"
+        declare = f", or declare the classes ({argument('outcome_type', 'multiclass')})"
         raise InputError(
             f"The measure {name!r} needs an outcome with classes, and this one is {kind}. Use "
             f"{' or '.join(map(repr, measures))}{declare * (kind == 'continuous')}."

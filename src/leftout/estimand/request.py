@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from leftout.arguments import argument
 from leftout.data.checks import limits
 from leftout.data.columns.groups import named_groups
 from leftout.data.columns.names import ColumnNames
@@ -65,7 +66,12 @@ def _groups(sample: Sample, groups: Any, *, each: bool) -> dict[str, tuple[int, 
     known = set(features)
     for name, columns in named.items():
         _require_features(sample, set(columns) - known, f"group {name!r}")
-    return locate_groups(named, features, each=each)
+    located = locate_groups(named, features, each=each)
+    return {
+        name: own
+        for name, own in located.items()
+        if name in named or name not in sample.adjusted_for
+    }
 
 
 def _subgroups(sample: Sample, by: Any) -> Subgroups:
@@ -73,6 +79,13 @@ def _subgroups(sample: Sample, by: Any) -> Subgroups:
     source = source_of(
         by, "by", numbered_from_one(sample.table), ColumnNames(sample.table.columns.tolist())
     )
+    if source.in_table and any(
+        one.name == source.name and one.role == "dropped" for one in sample.readings
+    ):
+        raise InputError(
+            f"The fit keeps nothing of {source.name!r}, which was dropped. Give the subgroups' "
+            f"values themselves as {argument('by')}."
+        )
     factors = {reading.name for reading in sample.readings if reading.role == "factor"}
     return read_subgroups(
         source.series[sample.used],

@@ -182,7 +182,7 @@ class Leaves:
     def _questions(self) -> _Questions:
         keys = (2 * self.input + self.missing_left << 32) | self.threshold.view(np.uint32)
         _, first, of_split = np.unique(keys.ravel(), return_index=True, return_inverse=True)
-        distinct = (one.ravel()[first] for one in (self.input, self.threshold, self.missing_left))
+        distinct = self.input.take(first), self.threshold.take(first), self.missing_left.take(first)
         return _Questions(*distinct, of_split.reshape(self.input.shape))
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import Any
 from leftout.learners.fitted import Fitted
 from leftout.learners.training import Training
 from leftout.learners.validation import BaseLearner, ValidationFit
+from leftout.notices import Notice
 from leftout.settings import Settings
 
 
@@ -19,7 +20,7 @@ class Learner(ABC):
     """Whether each mask needs a fit of its own, so that predicting is nearly all the work."""
     _takes_frame = False
     """Whether it may need the columns as the user gave them."""
-    _warnings: tuple[str, ...] = ()
+    _notices: tuple[Notice, ...] = ()
     """What the user should know of how it is fitted."""
 
     @property

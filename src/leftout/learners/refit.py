@@ -8,6 +8,7 @@ import numpy as np
 import sklearn
 from sklearn.base import clone, is_classifier, is_regressor
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.data.sample import Sample
@@ -18,6 +19,7 @@ from leftout.learners.fitted import Fitted
 from leftout.learners.progress import checkpoint
 from leftout.learners.protocol import Learner
 from leftout.learners.training import Training
+from leftout.notices import Cause, Notice
 
 _TRIAL_ROWS = 500
 _REFUSALS = (ValueError, TypeError, LookupError)
@@ -45,7 +47,7 @@ class Refit(Learner):
         # The configuration belongs to a thread, and would not reach those that do the fitting.
         # Weights and clusters are passed by the names of steps, which routing would refuse.
         self._config = sklearn.get_config() | {"enable_metadata_routing": False}
-        self._given, self._warnings = self._choose_input(sample)
+        self._given, self._notices = self._choose_input(sample)
         self._takes_frame = self._given.needs_frame
 
     def _fit(self, training: Training, seed: int) -> Fitted:
@@ -58,7 +60,9 @@ class Refit(Learner):
             "standardised": not self._given.needs_frame,
         }
 
-    def _choose_input(self, sample: Sample) -> tuple[OwnColumns | NumericColumns, tuple[str, ...]]:
+    def _choose_input(
+        self, sample: Sample
+    ) -> tuple[OwnColumns | NumericColumns, tuple[Notice, ...]]:
         estimator, is_array = self._estimator, sample.schema.is_array
         numeric = {reading.name for reading in sample.readings if reading.role == "numeric"}
         amounts = tuple(at for at, column in enumerate(sample.columns) if column.name in numeric)
@@ -79,15 +83,14 @@ class Refit(Learner):
         failure = self._trial(own, sample)
         if failure is None or self._trial(numbers, sample) is not None:
             return own, ()
-        return numbers, (
-            f"{type(estimator).__name__} could not be fitted to your {own.name} ({failure}). In "
-            "every fit it was given an array of numbers instead: each column in its own place and "
-            "units, with 0/1 indicators for levels, and any further indicators at the end. To "
-            "decide this yourself, put it in a pipeline that encodes and imputes the columns.",
-        )
+        facts = {"estimator": type(estimator).__name__, "form": own.name, "error": failure}
+        return numbers, (Notice(Cause.NUMBERS_FOR_ESTIMATOR, facts=facts),)
 
     def _trial(self, given: OwnColumns | NumericColumns, sample: Sample) -> str | None:
-        """Why the estimator cannot be fitted to a few rows in this form, or None if it can."""
+        """The kind of error with which a fit to a few rows in this form fails, if it does.
+
+        Its message may quote a cell, and so is not kept.
+        """
         n_rows = len(sample.design)
         first_gaps = [np.argmax(np.isnan(column.values)) for column in sample.columns]
         rows = np.union1d(np.arange(0, n_rows, 1 + n_rows // _TRIAL_ROWS), first_gaps)
@@ -102,7 +105,7 @@ class Refit(Learner):
                 self._fitted(features, y, np.ones(len(y)), np.arange(len(y)), seed=0)
         # An estimator may fail in any way. The failure is reported, here or by the real fit.
         except Exception as error:
-            return _described(error)
+            return type(error).__name__
         return None
 
     def _fitted(
@@ -213,6 +216,7 @@ def _require_suitable(estimator: Any, sample: Sample) -> None:
         )
     if needs.group_argument(estimator) and sample.design.clusters is None:
         raise InputError(
-            f"{name} cross-validates by groups, and the rows have none. Give `clusters=`, or "
+            f"{name} cross-validates by groups, and the rows have none. Give "
+            f"{argument('clusters')}, or "
             "another `cv`."
         )

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design.folds import keeps_whole
 from leftout.data.design.sampling_design import SamplingDesign, coded
@@ -138,5 +139,5 @@ def _require_something_to_learn(targets: Floats) -> None:
     raise InputError(
         "The outcome varies only within one fold, which leaves that fold's model nothing to learn "
         "from. All events may lie in a few clusters, or in one stretch of the order. Use more "
-        "folds (`folds=` or --folds), or collect more events."
+        f"folds ({argument('folds')}), or collect more events."
     )

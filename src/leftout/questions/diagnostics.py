@@ -2,18 +2,18 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from leftout.data.design.order import neighbours_depend
 from leftout.data.phrases import quoted
 from leftout.data.sample import Sample
-from leftout.errors import ReliabilityWarning
+from leftout.errors import InputError, ReliabilityWarning
 from leftout.estimand.dependence import unexplained_by
 from leftout.inference.assessment import Assessment
 from leftout.inference.conclusions import conclude
-from leftout.inference.held_out import HeldOut
+from leftout.notices import Cause, Notice
 from leftout.results.annotations import Mark
 from leftout.results.answer import Answer
 from leftout.results.checks import ModelChecks
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from leftout.learners.crossfit import CrossFit
     from leftout.questions.contrasts import Measured
 
-POOR_FIT = "The fit is poor or still improving"
-_USE_THE_DEFAULT = "Use the default learner, by omitting learner= (--learner)."
+_FAR_WORSE = 0.1
+"""Of R². Predictions that lose so much against a constant are no conditional means."""
 _ROWS_FOR_GIVEAWAYS = 2000
 
 Warned = TypeVar("Warned", bound=Answer)
@@ -39,103 +39,86 @@ def warned(result: Warned) -> Warned:
 
 def warnings_about(
     fit: "CrossFit", measured: "Measured", marks: Sequence[Mark], checks: ModelChecks
-) -> list[str]:
+) -> list[Notice]:
     sample, settings = fit.sample, fit.plan.settings.findings.diagnostics
     estimates, overall = measured.estimates, measured.assessments[0]
     found = list(_giveaways(sample, overall, settings))
     if fit.plan.folds == 1:
-        found.append(
-            "With folds=1 the fit is evaluated on its own training rows, so overfitting inflates "
-            "the estimates and the intervals may not hold. Use it only to reproduce the paper."
-        )
-    found += _undeclared_order(sample, measured.overall, settings)
+        found.append(Notice(Cause.IN_SAMPLE))
     # Among many terms some p-value is small by chance.
     p_values = conclude(estimates).p_adjusted
     for family, assessment in zip(estimates.families, measured.assessments, strict=True):
         if family.target is not None:
             continue
-        place = "" if family.subgroup is None else f" in subgroup {family.subgroup!r}"
-        found += scarce_data(sample, assessment, place, settings)
+        own = list(scarce_data(sample, assessment, settings))
         if p_values[family.rows].min() >= 0.05:
-            found += _nothing_learned(sample, assessment, place)
+            own += _nothing_learned(sample, assessment)
+        subgroups = () if family.subgroup is None else (family.subgroup,)
+        found += [replace(notice, subgroups=subgroups) for notice in own]
     better = _better_baseline(fit, measured, checks) or _unfit_learner(fit, measured, marks)
     return [*found, better] if better else found
 
 
-def misplaced(assessment: Assessment, terms: np.ndarray) -> Iterator[str]:
+def worse_than_constant(assessment: Assessment, terms: np.ndarray, hint: str) -> list[Notice]:
     """For predictions from elsewhere, whose error nothing else can measure."""
     evidence = assessment.evidence
     excess = assessment.estimate - evidence.total
-    if (worse := excess > 2 * np.hypot(evidence.without_error, evidence.resolution)).any():
-        yield (
-            f"The predictions without {quoted(terms[worse].tolist())} are worse than a constant, "
-            "which inflates that importance. Check that they are in the outcome's order of rows "
-            "and its units."
+    is_worse = excess > 2 * np.hypot(evidence.without_error, evidence.resolution)
+    names = np.array(["full", *(f"without {term}" for term in terms)])
+    worse = np.r_[assessment.explained < -2 * assessment.explained_error, is_worse]
+    losses = np.r_[-assessment.explained, excess / evidence.most]
+    if (far := worse & (losses > _FAR_WORSE)).any():
+        raise InputError(
+            f"The predictions {quoted(names[far].tolist())} are far worse than a constant, so no "
+            "importance can be read from them. Check that they are in the outcome's order of rows "
+            f"and its units.{hint} If they are, use a learner that overfits less."
         )
+    return [Notice.of(Cause.WORSE_THAN_CONSTANT, [str(name)]) for name in names[worse]]
 
 
 def scarce_data(
-    sample: Sample,
-    assessment: Assessment,
-    place: str = "",
-    settings: DiagnosticSettings | None = None,
-) -> Iterator[str]:
+    sample: Sample, assessment: Assessment, settings: DiagnosticSettings
+) -> Iterator[Notice]:
     """Too few clusters, events or rows for the normal approximation of the intervals."""
-    design, settings = assessment.population.design, settings or DiagnosticSettings()
+    design = assessment.population.design
     for way in design.ways:
         count = way.n_clusters
         if count and way.effective_units < min(settings.fewest_clusters, count / 2):
-            yield (
-                f"A few clusters{place} hold most of the rows, so that the {count:,} count as "
-                f"about {way.effective_units:.0f}. The intervals may be too narrow: repeat the "
-                "analysis without the largest clusters."
+            yield Notice.of(
+                Cause.DOMINANT_CLUSTERS, count=count, effective=round(way.effective_units)
             )
-    if few_events := sample.outcome.few_events(design.weights, place):
+    if few_events := sample.outcome.few_events(design.weights):
         yield few_events
     elif not sample.outcome.classes:
-        yield from _few_rows(sample, assessment, place, settings.fewest_rows)
+        yield from _few_rows(assessment, settings.fewest_rows)
 
 
-def _few_rows(sample: Sample, assessment: Assessment, place: str, fewest: int) -> Iterator[str]:
+def _few_rows(assessment: Assessment, fewest: int) -> Iterator[Notice]:
     population, design = assessment.population, assessment.population.design
-    weights = design.weights[design.weights > 0]
     if (rows := round(design.effective_rows)) < fewest:
-        yield (
-            f"There are {'in effect ' * bool(np.ptp(weights))}only {rows} rows{place}, and "
-            f"intervals need about {fewest}. Collect more data, or read them as rough."
-        )
+        yield Notice.of(Cause.FEW_ROWS, n_rows=rows, enough=fewest)
         return
     squares = design.weights * np.square(population.targets - population.constant).sum(axis=1)
+    share = float(np.sort(squares)[-3:].sum() / squares.sum())
     # Three rows of a normal outcome hold about 25 / n of its variance.
-    if (share := np.sort(squares)[-3:].sum() / squares.sum()) > 0.15 + 25 / len(weights):
-        step = "Check those values, or analyse a transformed outcome such as its log."
-        if population.excess is not None:
-            step = "They stand for many like them that were censored; an earlier horizon helps."
-        elif sample.outcome.type == "count":
-            step = "Check those counts and their exposures."
-        yield (
-            f"Three rows{place} hold {share:.0%} of the outcome's variance, so the intervals may "
-            f"be too narrow. {step}"
-        )
+    if share > 0.15 + 25 / np.count_nonzero(design.weights):
+        yield Notice.of(Cause.DOMINANT_ROWS, share=share)
 
 
-def _nothing_learned(sample: Sample, assessment: Assessment, place: str) -> Iterator[str]:
+def _nothing_learned(sample: Sample, assessment: Assessment) -> Iterator[Notice]:
     if assessment.explained >= 2 * assessment.explained_error:
         return
-    n_rows = np.count_nonzero(assessment.population.design.weights)
-    advice = (
-        f"{n_rows:,} rows are too little data to learn from {len(sample.columns):,} columns "
-        "unless a few stand out. Use fewer columns or more rows."
-        if n_rows < 10 * len(sample.columns)
-        else "Either nothing matters much, or there is too little data to learn what does."
+    n_rows, n_columns = (
+        int(np.count_nonzero(assessment.population.design.weights)),
+        len(sample.columns),
     )
-    yield (
-        f"{POOR_FIT}{place}: held-out rows are predicted no better than by a constant. "
-        f"{advice} Do not read estimates near zero as proof of no importance."
-    )
+    if n_rows < 10 * n_columns:
+        yield Notice.of(Cause.TOO_MANY_COLUMNS, n_rows=n_rows, n_columns=n_columns)
+    else:
+        yield Notice(Cause.NOTHING_LEARNED)
 
 
-def _better_baseline(fit: "CrossFit", measured: "Measured", checks: ModelChecks) -> str | None:
+def _better_baseline(fit: "CrossFit", measured: "Measured", checks: ModelChecks) -> Notice | None:
     """What a usual model finds and the fit does not is missing from the importances."""
     settings = fit.plan.settings.findings.diagnostics
     sign = measured.overall.question.measure.sign
@@ -144,17 +127,12 @@ def _better_baseline(fit: "CrossFit", measured: "Measured", checks: ModelChecks)
     clear = gain > settings.clearly_better * best.difference_error
     if not clear or gain <= settings.material_share * max(total + gain, 0) or total + gain <= 0:
         return None
-    step = _USE_THE_DEFAULT
-    if fit.plan.learner._is_stack_of_all:
-        step = "Give a model of that kind as the learner (learner= or --learner), and compare."
-    return (
-        f"{POOR_FIT}: the {best.model} baseline predicts clearly better, at "
-        f"{best.predictiveness:.3g} against {checks.baselines[0].predictiveness:.3g}, so some "
-        f"importances may be too low. {step}"
-    )
+    is_default, ours = fit.plan.learner._is_stack_of_all, checks.baselines[0].predictiveness
+    cause = Cause.BETTER_BASELINE if is_default else Cause.BETTER_THAN_OWN_LEARNER
+    return Notice.of(cause, model=best.model, theirs=best.predictiveness, ours=ours)
 
 
-def _unfit_learner(fit: "CrossFit", measured: "Measured", marks: Sequence[Mark]) -> str | None:
+def _unfit_learner(fit: "CrossFit", measured: "Measured", marks: Sequence[Mark]) -> Notice | None:
     """Marks become a warning where the bias is large, and a better learner is at hand."""
     if fit.plan.learner._is_stack_of_all:
         return None
@@ -168,32 +146,12 @@ def _unfit_learner(fit: "CrossFit", measured: "Measured", marks: Sequence[Mark])
         if mark.subgroup is None and mark.target is None and mark.reason in bounds
         if bounds[mark.reason][place[mark.term]] > material > 0
     ]
-    if not terms:
-        return None
-    return (
-        f"{POOR_FIT}: the learner's predictions with or without "
-        f"{quoted(list(dict.fromkeys(terms)))} could be much better, so that importance may be far "
-        f"off. {_USE_THE_DEFAULT}"
-    )
+    return Notice.of(Cause.UNFIT_LEARNER, dict.fromkeys(terms)) if terms else None
 
 
-def _undeclared_order(
-    sample: Sample, overall: HeldOut, settings: DiagnosticSettings
-) -> Iterator[str]:
-    if sample.uses.keys() & {"clusters", "order"} or len(sample.design) < settings.fewest_rows:
-        return
-    residuals = (overall.population.targets - overall.mean(0))[:, -1]
-    if neighbours_depend(sample.outcome.values, residuals):
-        yield (
-            "Neighbouring rows depend on each other, so the intervals are too narrow and the "
-            "p-values too small. If the rows are in order of time or place, give that order "
-            "(order= or --order); if they come in groups, give those (clusters= or --clusters)."
-        )
-
-
-def _giveaways(sample: Sample, overall: Assessment, settings: DiagnosticSettings) -> Iterator[str]:
-    if any(" away" in message for message in sample.warnings):
-        return
+def _giveaways(
+    sample: Sample, overall: Assessment, settings: DiagnosticSettings
+) -> Iterator[Notice]:
     rows = np.random.default_rng(0).permutation(len(sample.design))[:_ROWS_FOR_GIVEAWAYS]
     targets = overall.population.targets[rows]
     # No column can explain much more than all of them do.
@@ -204,13 +162,6 @@ def _giveaways(sample: Sample, overall: Assessment, settings: DiagnosticSettings
         if unexplained_by(column.values[rows], targets) < 1 - settings.giveaway
     ]
     if culprits:
-        yield (
-            f"Column {quoted(culprits)} gives the outcome away, "
-            "which leaves nothing for the others to add. If it was recorded after the outcome or "
-            "derived from it, drop it (drop= or --drop)."
-        )
+        yield Notice.of(Cause.GIVEAWAY, culprits)
     elif overall.explained > 0.99:
-        yield (
-            "The columns together give the outcome away: they explain over 99% of its variance, "
-            "and intervals need some noise to hold. Drop any that were derived from the outcome."
-        )
+        yield Notice(Cause.NO_NOISE)

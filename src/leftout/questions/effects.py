@@ -14,6 +14,7 @@ from leftout.estimand.request import Request, positions_in
 from leftout.inference.slopes import LeastSquares, PartiallyLinear
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.workers import Workers
+from leftout.notices import Cause, Notice
 from leftout.questions.checks import full_predictions, some_rows
 from leftout.questions.curves import (
     Curves,
@@ -46,12 +47,16 @@ def effects_of(fit: CrossFit, columns: Any) -> Effects:
     explained = full.evaluate(question.measure, fit.population, 0)[0]
     settings = settings_of(fit, request, "effects", question)
     names = [column.name for column in sample.columns]
+    fewest = fit.plan.settings.findings.curves.fewest_rows
+    rare = {names[at]: _rare_values(sample.columns[at], fewest) for at in positions}
+    slopes = [_withheld(one, rare.get(one.term, set())) for one in slopes]
+    notices = [Notice.of(Cause.RARE_VALUES, [name], fewest=fewest) for name in rare if rare[name]]
     redundant = {at: redundant_with(fit, at) for at in positions}
     return Effects(
         tuple(slopes),
         tuple(curve for own in curves for curve in own or ()),
         sample.design.degrees_of_freedom,
-        diagnostics_of(sample, None, "r2", explained, settings, ()),
+        diagnostics_of(sample, None, "r2", explained, settings, notices),
         {names[at]: tuple(names[one] for one in own) for at, own in redundant.items() if own},
         tuple(names[at] for at in without_curve),
     )
@@ -64,6 +69,20 @@ def _asked(fit: CrossFit, columns: Any) -> list[int]:
     if not (positions := positions_in(fit.sample, columns, "columns")):
         raise InputError("columns is empty. Name a column, or omit it for all of them.")
     return list(dict.fromkeys(positions))
+
+
+def _rare_values(column: Column, fewest: int) -> set[str]:
+    """The levels that so few rows have. An empty name stands for a number that so few vary in."""
+    values, counts = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
+    if column.levels is not None:
+        return {column.levels[int(code)] for code in values[counts < fewest]}
+    return {""} if 0 < counts.sum() - counts.max(initial=0) < fewest else set()
+
+
+def _withheld(slope: Slope, rare: set[str]) -> Slope:
+    """A slope that rests on a few rows would reveal their outcomes to any reader."""
+    is_rare = not rare.isdisjoint(slope.compared or [""])
+    return slope._replace(estimate=np.nan, std_error=np.nan) if is_rare else slope
 
 
 def _sets_of(fit: CrossFit, columns: Sequence[int], predicted: Floats) -> list[Subject]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leftout.arguments import argument
 from leftout.arrays import Floats
 from leftout.data.outcomes.outcome import Outcome
 from leftout.errors import InputError
@@ -37,7 +38,7 @@ def families_of(fit: CrossFit, request: Request, by_class: bool = False) -> Fami
     if by_class and not outcome.classes:
         raise InputError(
             f"by_class needs an outcome with classes, and {outcome.name!r} has none. If its "
-            "numbers are classes, declare them (`outcome_type=` or --outcome-type) to be "
+            f"numbers are classes, declare them ({argument('outcome_type')}) to be "
             "'multiclass' or 'ordinal'."
         )
     targets = _target_outputs(outcome) if by_class or not outcome.classes else {}
@@ -77,7 +78,7 @@ def _require_variation(target: Floats, label: str | float, subgroup: str) -> Non
     place = f" of subgroup {subgroup!r}" * bool(subgroup)
     if isinstance(label, str):
         found = f"Class {label!r} holds all rows{place} or none"
-        advice = "Merge classes, or ask without `by_class` (--by-class)"
+        advice = f"Merge classes, or ask without {argument('by_class', True)}"
     else:
         found, advice = f"No row{place} has an event by {label:g}", "Leave that horizon out"
     raise InputError(f"{found}, so there is nothing to predict there. {advice}.")

@@ -1,5 +1,6 @@
 """Quick refusals of questions that are too large."""
 
+from leftout.arguments import argument
 from leftout.data.checks import limits
 from leftout.errors import InputError
 from leftout.estimand.request import Request
@@ -22,8 +23,8 @@ def require_narrow(fit: CrossFit, what: str, instead: str) -> None:
     if (count := len(fit.sample.columns)) > (most := limits.MAX_SEARCHED_COLUMNS):
         raise InputError(
             f"{what} cannot be found for {count:,} columns; the limit is {most:,}. "
-            f'{instead}. To learn which ones matter, use kind="marginal", sets of columns '
-            "(groups=), or Fit.select."
+            f"{instead}. To learn which ones matter, use {argument('kind', 'marginal')}, sets of "
+            f"columns ({argument('groups')}), or a selection."
         )
 
 

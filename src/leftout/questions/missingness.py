@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from leftout.arguments import argument
 from leftout.data.columns.encoding import Encoded
 from leftout.data.phrases import quoted
 from leftout.errors import InputError
@@ -50,7 +51,7 @@ def _asked(fit: CrossFit, columns: Any) -> list[int]:
             raise InputError(
                 "No column has gaps, so values cannot be told from missingness. If a code such as "
                 "-1 or 999 means missing, make it a missing cell. The gaps of a column with a "
-                "normal range (normal_ranges=) count as normal values."
+                f"normal range ({argument('normal_ranges')}) count as normal values."
             )
         return gapped
     positions = list(dict.fromkeys(positions_in(sample, columns, "columns")))

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from leftout.data.design.subgroups import subgroup_warnings
+from leftout.data.design.subgroups import subgroup_notices
 from leftout.data.sample import Sample, Subgroups
 from leftout.estimand.measures import MEASURES
 from leftout.estimand.question import Question
 from leftout.estimand.request import Request
+from leftout.notices import Notice, merged
 from leftout.questions.fingerprints import fingerprints_of
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
@@ -70,7 +71,7 @@ def diagnostics_of(
     measure: str,
     predictiveness: float,
     settings: dict[str, Any],
-    warnings: Sequence[str],
+    notices: Sequence[Notice],
 ) -> Diagnostics:
     """Add what every result records, however its predictions were made."""
     design, uses, outcome = sample.design, sample.uses, sample.outcome.description
@@ -101,7 +102,7 @@ def diagnostics_of(
         rows_dropped=sample.rows_dropped,
         columns=sample.readings,
         settings=settings | record.as_settings(),
-        warnings=(*sample.warnings, *subgroup_warnings(subgroups), *warnings),
+        notices=merged([*sample.notices, *subgroup_notices(subgroups), *notices]),
     )
 
 

@@ -21,10 +21,11 @@ from leftout.questions.missingness import columns_with_gaps, missingness_of
 from leftout.questions.record import labels_of
 from leftout.results.answer import Answer
 from leftout.results.html.pages import section_html
-from leftout.results.io.files import PathLike, check_writable
+from leftout.results.io.files import PathLike
 from leftout.results.options import TableOptions
 from leftout.results.result import Result
 from leftout.results.section import Section, Table
+from leftout.results.text.notices import decisions_in, warnings_in
 
 _MOST_CURVES = 9
 _COLUMNS_FOR_A_MASK = 7
@@ -58,11 +59,11 @@ def write_report(
     labels: Mapping[str, str] | None,
     include: Answer | Sequence[Any],
 ) -> None:
-    from leftout.results.html.report import write_page
+    from leftout.results.html.report import check_page, write_page
 
     included, is_wide = _checked(include), _is_wide(fit)
     options = TableOptions(level, adjust="bh" if is_wide else "holm")
-    check_writable(path)
+    check_page(path)
     answers, omissions = (_of_wide if is_wide else _of_usual)(fit, request, measure, options)
     write_page([*answers, *included], path, options, labels, omissions)
 
@@ -76,11 +77,14 @@ def fit_html(fit: CrossFit, request: Request) -> str:
         f"{counted(len(sample.design), 'row')} and {counted(len(sample.columns), 'column')} "
         f"({', '.join(kinds)}), in {counted(len(request.groups), 'term')}.",
         f"{counted(plan.repeats, 'repeat')} of {counted(plan.folds, 'fold')}.",
+        *decisions_in(sample.notices),
         *changes_made(sample.readings),
     ]
     title = f"A fit that predicts {sample.outcome.description.title(labels_of(sample))}"
     questions = Table.of(("ask", "to learn"), _QUESTIONS, text_columns=2)
-    return section_html(Section(title, [questions], introduction=introduction), sample.warnings)
+    return section_html(
+        Section(title, [questions], introduction=introduction), warnings_in(sample.notices)
+    )
 
 
 def _is_wide(fit: CrossFit) -> bool:

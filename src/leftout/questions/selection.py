@@ -25,6 +25,7 @@ from leftout.learners.fitted import Fitted
 from leftout.learners.splits import Split
 from leftout.learners.training import Training
 from leftout.learners.workers import Workers
+from leftout.notices import Cause, Notice
 from leftout.questions.checks import full_predictions
 from leftout.questions.path_search import PathSearch, search_paths
 from leftout.questions.record import diagnostics_of, settings_of
@@ -149,17 +150,13 @@ def _question(lacking: Booleans, measure: Measure) -> Question:
     return Question(masks, contrast, lacking, without, measure)
 
 
-def _warnings(fit: CrossFit, search: PathSearch) -> list[str]:
+def _warnings(fit: CrossFit, search: PathSearch) -> list[Notice]:
     design, targets = fit.population.design, fit.population.targets
     variance = design.mean(np.square(targets - design.mean(targets))).sum()
     if (share := search.missed[0] / variance) < fit.plan.settings.selection.notable_miss:
         return []
     names = [fit.sample.columns[at].name for at in search.missed_columns]
-    return [
-        f"The fit misses some signal in {quoted(names)}, worth about {share:.2f} of R². The order "
-        "of the terms and the upper limits allow for it, but the predictiveness and the estimated "
-        "losses do not show it. A more flexible learner, or more rows, may find it."
-    ]
+    return [Notice.of(Cause.MISSED_SIGNAL, names, share=float(share))]
 
 
 def _steps(terms: list[str], costs: Floats, search: PathSearch) -> tuple[Step, ...]:

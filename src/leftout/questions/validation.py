@@ -2,18 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from leftout.arrays import Floats, slices
+from leftout.arguments import argument
+from leftout.arrays import Booleans, Floats, slices
 from leftout.data.checks import limits
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.new_sample import new_sample
+from leftout.data.outcomes.outcome import Outcome
+from leftout.data.phrases import counted
 from leftout.data.sample import Sample
-from leftout.estimand.measures import measure_for
+from leftout.errors import InputError
+from leftout.estimand.measures import Measure, measure_for
 from leftout.estimand.population import Population
 from leftout.estimand.question import Groups, question_about
 from leftout.estimand.request import Request
@@ -33,54 +36,90 @@ from leftout.learners.targets import new_population
 from leftout.learners.workers import Workers
 from leftout.questions.checks import full_predictions, some_rows
 from leftout.questions.importance import importance_of
-from leftout.questions.prediction import inputs_of
+from leftout.questions.independence import allowing_for_dependence
+from leftout.questions.prediction import inputs_of, predict_rows
 from leftout.questions.record import diagnostics_of
 from leftout.results.annotations import Annotations
 from leftout.results.performance import Calibration, Performance
 from leftout.results.validation import Validation
-from leftout.settings.validation import ValidationSettings
 
 _CELLS_AT_ONCE = 2**22
 
 
+_MOST_PREDICTIONS = 5000
+"""Masks times the patterns of gaps in new rows, each of which is a prediction of its own."""
+_FEWEST_IN_A_CLASS = 5
+
+
+class _NewSample(NamedTuple):
+    sample: Sample
+    inputs: Encoded
+    unknown: Booleans
+
+
 def check_validation(
-    fit: CrossFit, request: Request, X: Any, y: Any, measure: str, weights: Any, clusters: Any
-) -> tuple[Sample, Encoded]:
+    fit: CrossFit, request: Request, X: Any, y: Any, measure: str, **design: Any
+) -> _NewSample:
     """Read the new rows, and refuse wrong arguments, without training."""
-    measure_for(measure, fit.sample.outcome.type)
+    chosen = measure_for(measure, fit.sample.outcome.type)
     limits.require_group_count(len(request.groups), 0)
     new = fit.sample.schema.read(X)
-    sample = new_sample(fit.sample, new, y, weights, clusters)
-    cells = (1 + len(request.groups)) * sample.outcome.targets.size
-    limits.require_memory(12.0 * cells, "The validation")
-    return sample, inputs_of(fit, new).take(sample.used)
+    read = partial(new_sample, fit.sample, new, y, **design)
+    sample = allowing_for_dependence(read, fit.plan.settings)
+    _require_enough_of_each_class(sample.outcome, chosen)
+    n_masks, unknown = 1 + len(request.groups), new.unknown[sample.used]
+    n_patterns = len(np.unique(unknown[unknown.any(axis=1)], axis=0))
+    if n_patterns * n_masks > _MOST_PREDICTIONS:
+        raise InputError(
+            f"The new rows have {n_patterns:,} patterns of gaps in columns where the fit had none, "
+            f"and each needs its own predictions for all {n_masks - 1:,} terms. Impute those "
+            f"cells, or validate fewer terms ({argument('groups')})."
+        )
+    limits.require_memory(12.0 * n_masks * sample.outcome.targets.size, "The validation")
+    return _NewSample(sample, inputs_of(fit, new).take(sample.used), unknown)
+
+
+def _require_enough_of_each_class(outcome: Outcome, measure: Measure) -> None:
+    """A few events say nothing of how events vary, so no standard error would hold."""
+    if not outcome.classes:
+        return
+    counts = np.array(outcome.description.class_rows)
+    needs_all = len(counts) == 2 or measure.averages_classes
+    if (counts.min() if needs_all else counts.sum() - counts.max()) < _FEWEST_IN_A_CLASS:
+        advice = "Collect more rows" + ", or use a measure such as 'brier'" * (
+            needs_all and len(counts) > 2
+        )
+        raise InputError(
+            f"Class {outcome.classes[counts.argmin()]!r} has {counted(counts.min(), 'row')} among "
+            f"the new ones, and the {measure.label} needs at least {_FEWEST_IN_A_CLASS} such "
+            f"events to have an interval. {advice}."
+        )
 
 
 def validation_of(
-    fit: CrossFit, request: Request, X: Any, y: Any, measure: str, weights: Any, clusters: Any
+    fit: CrossFit, request: Request, X: Any, y: Any, measure: str, **design: Any
 ) -> Validation:
-    sample, inputs = check_validation(fit, request, X, y, measure, weights, clusters)
+    new = check_validation(fit, request, X, y, measure, **design)
+    sample, inputs = new.sample, new.inputs
     settings = fit.plan.settings.validation
     # One fit is often validated at several sites.
     key = "internal importance", tuple(request.groups.items()), measure
     internal = fit.once(key, partial(importance_of, fit, request, "conditional", measure))
     population = new_population(sample, inputs, fit.plan, fit.table.offset)
     with fit.working() as workers:
-        on_new_rows = _OnNewRows(fit, sample, inputs, population, measure, workers)
+        on_new_rows = _OnNewRows(fit, new, population, measure, workers)
         estimates = on_new_rows.estimates(request.groups)
         annotations = on_new_rows.sets_like(internal._annotations)
         performances = _performances(on_new_rows, workers.part(0))
-    warnings = [
-        sample.outcome.few_events(sample.design.weights, " in the new rows"),
-        _overlap_warning(fit.sample, sample, settings),
-    ]
+    few = sample.outcome.few_events(sample.design.weights)
+    notices = [replace(few, facts=few.facts | {"in_new_rows": True})] if few else []
     diagnostics = diagnostics_of(
         sample,
         None,
         measure,
         performances[1].predictiveness.estimate,
         internal.diagnostics.settings | {"kind": "validation", "batched_terms": 0},
-        list(filter(None, warnings)),
+        notices,
     )
     shifts = shifted_columns(
         fit.sample.columns, fit.sample.design, sample.columns, sample.design, settings
@@ -103,13 +142,12 @@ class _OnNewRows:
     def __init__(
         self,
         fit: CrossFit,
-        sample: Sample,
-        inputs: Encoded,
+        new: _NewSample,
         population: Population,
         measure: str,
         workers: Workers,
     ) -> None:
-        self.fit, self.sample, self.inputs = fit, sample, inputs
+        self.fit, (self.sample, self.inputs, self._unknown) = fit, new
         self.population, self.measure = population, measure
         self._workers, self._means = workers, dict[bytes, Floats]()
 
@@ -125,7 +163,8 @@ class _OnNewRows:
         serving = fit.serving(masks)
         for some in slices(len(masks), _CELLS_AT_ONCE // self.population.targets.size):
             workers = self._workers.part(len(masks[some]) / len(masks) * (not self._means))
-            means = serving.predict_new(self.inputs, masks[some], workers).astype(np.float32)
+            means = predict_rows(serving, self.inputs, self._unknown, masks[some], workers)
+            means = means.astype(np.float32)
             self._means.update(zip((mask.tobytes() for mask in masks[some]), means, strict=True))
         means = np.array([self._means[mask.tobytes()] for mask in question.masks])
         horizons = () if outcome.classes else outcome.target_labels
@@ -204,20 +243,3 @@ def _calibration(
         calibration_intercept(target, link.of(mean), link, design),
         calibration_slope(target, link.of(mean), link, design),
     )
-
-
-def _overlap_warning(own: Sample, new: Sample, settings: ValidationSettings) -> str | None:
-    """Few distinct values make rows alike by chance, as the fit's own repeats then show."""
-    fitted, others = _row_hashes(own), _row_hashes(new)
-    shared = others.isin(fitted)
-    if shared.mean() <= settings.notable_overlap + 1.5 * fitted.duplicated(keep=False).mean():
-        return None
-    return (
-        f"{shared.sum():,} of the {len(others):,} new rows are also rows of the fit, on which its "
-        "models were trained, so the validation is too favourable. Leave those rows out."
-    )
-
-
-def _row_hashes(sample: Sample) -> pd.Series:
-    cells = [*(column.values for column in sample.columns), *sample.outcome.recorded]
-    return pd.util.hash_pandas_object(pd.DataFrame(np.array(cells, np.float32).T), index=False)

@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from leftout.data.sample import ColumnReading
+from leftout.notices import Notice
 from leftout.results.record import Record
+from leftout.results.text.notices import decisions_in, warnings_in
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,8 @@ class Diagnostics:
         How each column was read.
     settings
         The options in effect and what the learner chose, as JSON-compatible values.
-    warnings
-        Reasons for doubt, each with what to do about it.
+    notices
+        The decisions and the warnings as values, each with its `cause` and the `names` it touches.
     """
 
     predictiveness: float
@@ -31,7 +33,17 @@ class Diagnostics:
     rows_dropped: int
     columns: tuple[ColumnReading, ...]
     settings: dict[str, Any]
-    warnings: tuple[str, ...]
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def decisions(self) -> tuple[str, ...]:
+        """What was decided because the table showed it, such as that an id gives the clusters."""
+        return decisions_in(self.notices)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Reasons why the result is weak, each with what to do about it."""
+        return warnings_in(self.notices)
 
     @cached_property
     def record(self) -> Record:

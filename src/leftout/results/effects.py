@@ -197,7 +197,10 @@ class Effects(Answer):
                 "their errors, so chance flatters them. table() has all."
             )
         if table["estimate"].isna().any():
-            notes.append("A slope is not known where the other columns determine this one.")
+            notes.append(
+                "A slope is not known where the other columns determine this one, or where too few "
+                "rows have the value."
+            )
         if turning:
             notes.append("Where a curve rises and falls, its slope is only an average.")
         if any(term not in self._without_curve for term in self._redundant.keys() & terms):

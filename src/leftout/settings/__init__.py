@@ -6,6 +6,7 @@ from leftout.settings.baselines import BaselineSettings
 from leftout.settings.censoring import CensoringSettings
 from leftout.settings.columns import ColumnSettings
 from leftout.settings.findings import FindingsSettings
+from leftout.settings.independence import IndependenceSettings
 from leftout.settings.inference import InferenceSettings
 from leftout.settings.network import NetworkSettings, ProxySettings
 from leftout.settings.regression import RegressionSettings
@@ -24,6 +25,7 @@ class Settings:
     projection: ProjectionSettings = field(default_factory=ProjectionSettings)
     censoring: CensoringSettings = field(default_factory=CensoringSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
+    independence: IndependenceSettings = field(default_factory=IndependenceSettings)
     columns: ColumnSettings = field(default_factory=ColumnSettings)
     proxies: ProxySettings = field(default_factory=ProxySettings)
     findings: FindingsSettings = field(default_factory=FindingsSettings)

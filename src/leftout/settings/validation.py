@@ -11,5 +11,3 @@ class ValidationSettings:
     """Of naming any column where the two tables have one distribution."""
     least_risk: float = 1e-3
     """A risk that was fitted as a number can be exactly 0 or 1, which has no log odds."""
-    notable_overlap: float = 0.05
-    """The share of new rows that may be the fit's own, beyond what its own repeats explain."""

@@ -1,5 +1,6 @@
 """The largest inputs that are accepted, checked before anything is allocated for them."""
 
+from leftout.arguments import argument
 from leftout.data.checks.memory import free_memory
 from leftout.errors import InputError
 
@@ -47,7 +48,7 @@ def require_group_count(n_groups: int, n_subgroups: int = 0) -> None:
     if n_groups > MAX_GROUPS:
         raise InputError(
             f"There are {n_groups:,} groups; the limit is {MAX_GROUPS:,}. "
-            "Put related columns together in fewer groups (`groups=` or --group)."
+            f"Put related columns together in fewer groups ({argument('groups')})."
         )
     n_terms = n_groups * (n_subgroups + 1)
     if n_terms > MAX_TERMS:

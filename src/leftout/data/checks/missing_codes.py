@@ -1,20 +1,23 @@
 """Numbers such as 999 or -9, which stand for a missing value and pass for a measurement."""
 
 import re
-import shlex
 
 import numpy as np
 
+from leftout.arguments import argument, is_on_the_command_line
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.spellings import as_text
 from leftout.data.phrases import counted
 from leftout.errors import InputError
 
 _CUSTOMARY = re.compile(r"-?(9*[6-9]|9+\.9+|66+|77+|88+|9{3,}0)|-[1-5]")
+_ALL_NINES = re.compile(r"-?9+(\.9+)?")
 _MOST_DECIMALS = 8
 _MOST_CODES = 4
 _FEWEST_ROWS = 3
 _MANY_VALUES = 10
+_FAR_FOR_A_SPIKE = 5
+"""In widths of the other values. Nearer than this, a repeated value may well be a dose or a cap."""
 
 
 def may_hold_codes(block: Floats) -> Booleans:
@@ -40,22 +43,26 @@ def _is_customary(value: float) -> bool:
 def find_codes(values: Floats) -> dict[float, int]:
     """The values that stand far apart from all the rest like codes, and the rows with each."""
     # Most measured columns are cleared by their two extremes, without being sorted.
-    if not any(
+    if not len(values) or not any(
         _is_customary(float(end)) or np.count_nonzero(values == end) >= _FEWEST_ROWS
         for end in (np.fmin.reduce(values), np.fmax.reduce(values))
     ):
         return {}
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    found: dict[float, int] = {}
-    for side in (1, -1):
-        ordered, rows = distinct[::side].astype(float), counts[::side]
-        for n_codes in range(min(_MOST_CODES, len(distinct) - 2), 0, -1):
-            if _are_codes(ordered[-n_codes:], ordered[:-n_codes], rows[-n_codes:], counts.sum()):
-                found |= dict(
-                    zip(ordered[-n_codes:].tolist(), rows[-n_codes:].tolist(), strict=True)
-                )
-                break
-    return found
+    found = _at_one_end(distinct.astype(float), counts)
+    kept = ~np.isin(distinct, list(found))
+    found |= _at_one_end(distinct[kept][::-1].astype(float), counts[kept][::-1])
+    # A code at the other end, or a larger one, hides those that are nearer.
+    return found | find_codes(values[~np.isin(values, list(found))]) if found else {}
+
+
+def _at_one_end(ordered: Floats, rows: Integers) -> dict[float, int]:
+    """Those among the last values. Customary ones at the far end do not count for the width."""
+    first = int(_is_customary(float(ordered[0])) and abs(ordered[0]) > 90) if len(ordered) else 0
+    for count in range(min(_MOST_CODES, len(ordered) - 2 - first), 0, -1):
+        if _are_codes(ordered[-count:], ordered[first:-count], rows[-count:], rows.sum()):
+            return dict(zip(ordered[-count:].tolist(), rows[-count:].tolist(), strict=True))
+    return {}
 
 
 def _are_codes(ends: Floats, rest: Floats, rows: Integers, n_rows: int) -> bool:
@@ -63,38 +70,50 @@ def _are_codes(ends: Floats, rest: Floats, rows: Integers, n_rows: int) -> bool:
     gap, width = abs(ends[0] - rest[-1]), abs(rest[-1] - rest[0])
     is_repeated = rows.sum() >= _FEWEST_ROWS
     if not all(_is_customary(float(end)) for end in ends):
-        is_spike = is_repeated and len(ends) == 1 and rows[0] < n_rows / 4
-        return bool(is_spike and len(rest) > _MANY_VALUES and gap > width)
+        is_spike = is_repeated and len(ends) == 1 and ends[0] != 0 and rows[0] < n_rows / 4
+        return bool(is_spike and len(rest) > _MANY_VALUES and gap > _FAR_FOR_A_SPIKE * width)
     if not is_repeated:
         return bool(gap > 3 * width and abs(ends[0]) >= 9)
     # In a long tail, or among a few chosen doses, gaps are to be expected.
     if gap < 3 * np.abs(np.diff(rest[-_MANY_VALUES:])).max():
         return False
     is_only_negative = ends[0] < 0 <= rest[-1]
-    return bool(is_only_negative or gap >= width / (4 if abs(ends[0]) > 90 else 2))
+    return bool(is_only_negative or gap >= width / 2)
 
 
-def code_warnings(values: Floats, name: str) -> list[str]:
-    codes = find_codes(values)
-    return [_described(codes, values, name)] if codes else []
-
-
-def refuse_codes_beside_classes(values: Floats, name: str) -> None:
-    """Refuse an outcome that would be binary but for its codes, and would pass for continuous."""
-    codes = find_codes(values)
-    if codes and len(np.unique(values)) == 2 + len(codes):
-        raise InputError(
-            f"{_described(codes, values, name)} If it is a real value, give the outcome's type "
-            "(`outcome_type=` or --outcome-type)."
-        )
-
-
-def _described(codes: dict[float, int], values: Floats, name: str) -> str:
+def sure_codes(values: Floats, name: str, what: str) -> tuple[float, ...]:
+    """The codes for missing among some values. Those that could as well be real are refused."""
+    if not (codes := find_codes(values)):
+        return ()
     rest = values[~np.isin(values, list(codes))]
+    low, high = float(np.nanmin(rest)), float(np.nanmax(rest))
+    sides = ([one for one in codes if one < low], [one for one in codes if one > high])
+    if all(_are_sure({one: codes[one] for one in own}, low, high) for own in sides if own):
+        return tuple(sorted(codes))
     texts = [as_text(code) for code in sorted(codes)]
-    flags = " ".join(f"--na {shlex.quote(f'{name}={text}')}" for text in texts)
-    return (
-        f"Column {name!r} has {' or '.join(texts)} in {counted(sum(codes.values()), 'row')}, far "
-        f"from its other values ({np.nanmin(rest):g} to {np.nanmax(rest):g}). If that is a code "
-        f"for missing, make those cells missing ({flags}, or `na=` in leftout.read)."
+    how = "make those cells missing"
+    if is_on_the_command_line():
+        how = "give " + " ".join(argument("na", f"{name}={text}") for text in texts)
+    raise InputError(
+        f"{what} has {' or '.join(texts)} in {counted(sum(codes.values()), 'row')}, far from its "
+        f"other values ({low:g} to {high:g}). If that is a code for missing, {how}. If it is a "
+        f"real value, give {argument('numeric', name)}."
     )
+
+
+def _are_sure(codes: dict[float, int], low: float, high: float) -> bool:
+    """For the codes on one side of the other values, which run from `low` to `high`."""
+    if not all(map(_is_customary, codes)):
+        return False
+    if max(codes) < 0 <= low:
+        return True
+    farthest = max(codes, key=abs)
+    gap = min(max(low - code, code - high) for code in codes)
+    is_repeated = sum(codes.values()) >= _FEWEST_ROWS
+    has_nines = any(_ALL_NINES.fullmatch(as_text(code)) for code in codes)
+    is_plain = (has_nines and is_repeated) or abs(farthest) > 900 or farthest < -90
+    return is_plain and gap > 2 * (high - low)
+
+
+def without(values: Floats, codes: tuple[float, ...]) -> Floats:
+    return np.where(np.isin(values, codes), np.nan, values) if codes else values

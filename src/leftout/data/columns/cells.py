@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_complex_dtype, is_numeric_dtype
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats
 from leftout.data.columns.dates import parse_dates, read_dates
 from leftout.data.columns.labels import Labels, as_levels, read_labels, read_levels
@@ -22,6 +23,8 @@ _DECORATED_NUMBER = re.compile(
     rf"(?![0-9]+[A-Z]$)(?:[^\w#]{{0,4}}|[A-Z]{{3}} (?!0[0-9])|[A-Za-z]+\.? (?=[0-9]+[.,][0-9]))"
     rf"{_NUMBER}(?:[^0-9]{{0,12}}|[^0-9]*[/^(±][^0-9]*{_NUMBER}[^0-9]{{0,8}})"
 )
+_DOTTED_CODE = re.compile(r"[0-9]+(\.[0-9]+){2,}")
+"""Such as an IP address or a version."""
 LARGEST = 1e30
 """Models work in single precision, which ends at 3e38."""
 _STRAY_SHARE = 0.1
@@ -41,12 +44,8 @@ def read_cells(series: pd.Series, what: str, otherwise: str) -> Numbers | Labels
     if _is_meant_as_numbers(labels, is_number, strays):
         return _spread(parsed, strays, labels, series, what, otherwise)
     if labels.counts[is_number].sum() > labels.counts[strays].sum():
-        doubt = (
-            f"{what} was read as labels, because it has {quoted(labels.names[strays])} beside its "
-            f"{'dates' if parsed.is_date else 'numbers'}. If that is wrong, replace those cells "
-            f"or make them missing; otherwise {otherwise}."
-        )
-        labels = replace(labels, doubt=doubt)
+        kind = "dates" if parsed.is_date else "numbers"
+        labels = replace(labels, change=f"read as labels, having words beside their {kind}")
     elif _hold_numbers(labels.names):
         labels = replace(labels, change="read as labels, though they hold numbers")
     return as_levels(labels)
@@ -116,7 +115,8 @@ def _hold_numbers(names: pd.Index) -> bool:
 
 
 def _count_decorated(names: pd.Index) -> int:
-    return sum(_DECORATED_NUMBER.fullmatch(name) is not None for name in names if len(name) < 50)
+    short = (name for name in names if len(name) < 50 and not _DOTTED_CODE.fullmatch(name))
+    return sum(_DECORATED_NUMBER.fullmatch(name) is not None for name in short)
 
 
 def _spread(
@@ -128,7 +128,7 @@ def _spread(
         raise InputError(
             f"{what} should hold {kind}, but has {quoted(labels.names[strays])} in "
             f"{rows(series.index[labels.rows_with(strays)])}. Replace them with {kind}, or make "
-            f"them missing (empty cells, or --na), or {otherwise}."
+            f"them missing (empty cells, or {argument('na')}), or {otherwise}."
         )
     spellings = labels.names[np.isnan(parsed.values)].tolist()
     note = notes(parsed.note, f"{quoted(spellings)} read as missing" if spellings else "")

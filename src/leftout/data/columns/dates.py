@@ -5,7 +5,7 @@ import pandas as pd
 
 from leftout.arrays import Floats
 from leftout.data.columns.spellings import DateFormat, Numbers
-from leftout.data.phrases import DROP
+from leftout.data.phrases import drop_it
 from leftout.errors import InputError
 
 _DAY = pd.Timedelta(days=1)
@@ -23,13 +23,17 @@ _UNAMBIGUOUS = (
     rf"|{_MONTH} \d\d?,? \d{{4}}){_TIME}"
 )
 _SHORT_YEAR = rf"(?:\d\d?[-/]\d\d?[-/]|\d\d\.\d\d\.|\d\d?[- ]?{_MONTH}[- ]?)\d\d{_TIME}"
+_SHORT_PARTS = rf"(?i)^(\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]?{_MONTH}[- ]?)(\d\d)"
+_USUAL_EARLIEST_YEAR = 1969
 _YEAR_LAST = rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}{_TIME}"
 _ANY = "|".join((_UNAMBIGUOUS, _YEAR_LAST, _SHORT_YEAR, _CLOCK))
 
 
-def _dates(values: Floats, dates: DateFormat = _PLAIN_DATES, doubt: str = "") -> Numbers:
+def _dates(values: Floats, dates: DateFormat = _PLAIN_DATES) -> Numbers:
     note = _UNITS[dates.kind] + (f", written with the {dates.first} first" if dates.first else "")
-    return Numbers(values, dates, note=note, doubt=doubt, change=f"read as {note}")
+    if year := dates.earliest_year:
+        note += f", with two-digit years from {year} to {year + 99}"
+    return Numbers(values, dates, note=note, change=f"read as {note}")
 
 
 def read_dates(series: pd.Series) -> Numbers | None:
@@ -59,18 +63,15 @@ def parse_dates(texts: pd.Index, what: str, like: DateFormat | None = None) -> N
     if not (short.any() or _matches(texts, _YEAR_LAST).any()):
         return _dates(_parse(dated))
 
-    doubt = ""
+    year = None
     if short.any():
-        dated = dated.where(~short, _with_century(dated))
-        doubt = (
-            f"{what} has dates with two-digit years, such as {texts[short][0]!r}. The last part "
-            "was read as a year from 1969 to 2068. If that is wrong, write them as YYYY-MM-DD."
-        )
+        year = (like and like.earliest_year) or _earliest_year(texts[short], what)
+        dated = dated.where(~short, _with_century(dated, year))
     parts = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
     day_first = _parse(dated.str.replace(parts, r"\3-\2-\1", regex=True))
     month_first = _parse(dated.str.replace(parts, r"\3-\1-\2", regex=True))
     if np.array_equal(day_first, month_first, equal_nan=True):
-        return _dates(day_first, doubt=doubt)
+        return _dates(day_first, DateFormat(earliest_year=year))
     lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
     if lead == 0 and like and like.first:
         lead = 1 if like.first == "day" else -1
@@ -78,22 +79,38 @@ def parse_dates(texts: pd.Index, what: str, like: DateFormat | None = None) -> N
         example = texts[np.nan_to_num(day_first) != np.nan_to_num(month_first)][0]
         raise InputError(
             f"{what} has dates such as {example!r}, which could have the day or the month first. "
-            f"Write them as YYYY-MM-DD (or convert them with pandas.to_datetime), or {DROP}."
+            f"Write them as YYYY-MM-DD, or {drop_it()}."
         )
     if lead > 0:
-        return _dates(day_first, DateFormat(first="day"), doubt)
-    return _dates(month_first, DateFormat(first="month"), doubt)
+        return _dates(day_first, DateFormat(first="day", earliest_year=year))
+    return _dates(month_first, DateFormat(first="month", earliest_year=year))
 
 
 def _matches(texts: pd.Index, pattern: str) -> np.ndarray:
     return np.asarray(texts.str.fullmatch(f"(?:{pattern})", case=False))
 
 
-def _with_century(texts: pd.Index) -> pd.Index:
-    """Use the POSIX pivot, since the date parser's own moves with the current year."""
+def _earliest_year(texts: pd.Index, what: str) -> int:
+    """The century turns in the longest run of years that no date has, so that births in 1950 come
+    before those in 1980. The date parser's own turn moves with the current year."""
+    years = np.unique(texts.str.extract(_SHORT_PARTS)[1].astype(int))
+    firsts = texts.str.extract(r"^(\d\d)[-/.]\d")[0]
+    if firsts.notna().all() and years[-1] <= 31 and len(years) > max(2 * firsts.nunique(), 12):
+        raise InputError(
+            f"{what} has dates such as {texts[0]!r}, which could have the year first or last. "
+            f"Write them as YYYY-MM-DD, or {drop_it()}."
+        )
+    gaps = np.diff(years, append=years[0] + 100)
+    last, longest = int(years[gaps.argmax()]), int(gaps.max())
+    if 0 < (_USUAL_EARLIEST_YEAR - last) % 100 <= longest and last < 50:
+        return _USUAL_EARLIEST_YEAR
+    return 1900 + (last + longest // 2 + 1) % 100
+
+
+def _with_century(texts: pd.Index, earliest: int) -> pd.Index:
     return texts.str.replace(
-        rf"(?i)^(\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]?{_MONTH}[- ]?)(\d\d)",
-        lambda match: f"{match[1]}{19 if match[2] >= '69' else 20}{match[2]}",
+        _SHORT_PARTS,
+        lambda match: f"{match[1]}{earliest + (int(match[2]) - earliest) % 100}",
         regex=True,
     )
 

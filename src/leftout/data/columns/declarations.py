@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.data.columns.groups import named_groups
 from leftout.data.columns.names import ColumnNames
 from leftout.data.columns.normal_ranges import read_normal_ranges
@@ -16,6 +17,7 @@ from leftout.data.sources import Source
 from leftout.errors import InputError
 
 _ROLE_OF = {"y": "outcome", "time": "outcome"}
+_MAY_BE_REAL = ("outcome", "exposure")
 _MAY_BE_FEATURES = ("by", "strata", "order")
 """Where they are named in a group, or kept. `by` always is one."""
 
@@ -26,7 +28,8 @@ class Declarations:
     """The role of each column that is no feature, such as "weights" or "dropped"."""
     declared: dict[str, DeclaredRole]
     normal_ranges: dict[str, tuple[float, float]]
-    warnings: list[str]
+    recoded: list[str]
+    """The columns that the time or the event was made from in the call."""
 
 
 def read_declarations(
@@ -52,11 +55,11 @@ def read_declarations(
     }
     dropped = names.find_all(drop, "drop")
     dropped += [] if keep is None else frame.columns.difference(kept).tolist()
-    recoded = {
-        name: warning
-        for name, warning in recoded_columns(sources, frame).items()
+    recoded = [
+        name
+        for name in recoded_columns(sources, frame)
         if name not in wanted and name not in dropped
-    }
+    ]
     claims = [
         (use, one) for use, one in given if use not in _MAY_BE_FEATURES or one.name not in wanted
     ]
@@ -65,7 +68,7 @@ def read_declarations(
     declared |= _declared_roles(names, reserved, grouped, ranges, categorical, numeric)
     if by and by.in_table:
         declared.setdefault(by.name, "keep")
-    return Declarations(reserved, declared, ranges, list(recoded.values()))
+    return Declarations(reserved, declared, ranges, recoded)
 
 
 def _reserve(claims: Iterable[tuple[str, Source]], dropped: Iterable[str]) -> dict[str, str]:
@@ -109,12 +112,13 @@ def _declared_roles(
     declared: dict[str, DeclaredRole] = {}
     for where, columns, role in mentions:
         for name in columns:
-            if name in reserved:
+            # As for a feature, `numeric` says of an outcome that its values are real.
+            if name in reserved and not (role == "numeric" and reserved[name] in _MAY_BE_REAL):
                 is_typed_outcome = reserved[name] == "outcome" and role != "keep"
                 raise InputError(
                     f"Column {name!r} is {_described(reserved[name])}, so it cannot be in {where}. "
                     "Take it out of there"
-                    + (", and use `outcome_type=` or --outcome-type." if is_typed_outcome else ".")
+                    + (f", and use {argument('outcome_type')}." if is_typed_outcome else ".")
                 )
             declared[name] = role
     return declared

@@ -11,11 +11,21 @@ from leftout.data.design.units import MIN_CLUSTERS
 
 _UNIT = (
     "patient|subject|subj|participant|person|individual|respondent|customer|user|student|record"
-    "|sample|specimen|case|row|obs|household|account|serial"
+    "|sample|specimen|case|row|obs|household|account|serial|usubj|pat|pt|pers|hh|family|fam|animal"
+    "|child|member|client|donor|mouse|encounter|visit|stay|resp"
 )
 _IDENTIFIER_NAME = re.compile(
     rf"(.* )?([epu]?id|uuid|guid|mrn|identifier)|id( .*)?|({_UNIT}) ?(id|number|num|no|nr|code)"
-    r"|patient|subject|participant|row ?names?|unnamed 0"
+    r"|patient|subject|subj|participant|id(num|no|code)|row ?names?|unnamed 0"
+)
+_COUNTER_NAME = re.compile(r"(x|v)?1?|index|idx|no|nr|n|num|number|obs|row|case|seq|seqn|s ?no?")
+_UNIT_NAME = re.compile(
+    r"(.* )?(site|cent(er|re)|clinic|hospital|practice|school|class|village|household|family|firm"
+    r"|company|store|cluster|psu|batch|plate|litter|cage)( .*)?"
+)
+_TIME_NAME = re.compile(
+    r"(calendar )?(t|time|year|yr|day|week|month|quarter|period)( (index|number|no))?"
+    r"|(.* )?(date|datetime|timestamp)( .*)?"
 )
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _EXPECTED_TIES = 9
@@ -24,8 +34,25 @@ _WORDS_IN_PROSE = 4
 
 def has_identifier_name(name: str) -> bool:
     """Say yes to "patient_id", "RecordID" and "Sample Number", and no to "lipid"."""
-    words = _BETWEEN_WORDS.sub(" ", name).lower().strip()
-    return _IDENTIFIER_NAME.fullmatch(words) is not None
+    return _IDENTIFIER_NAME.fullmatch(_words(name)) is not None
+
+
+def has_counter_name(name: str) -> bool:
+    """Such as "X", "No." or "#", which mean a row's number where the values agree."""
+    return _COUNTER_NAME.fullmatch(_words(name)) is not None
+
+
+def has_unit_name(name: str) -> bool:
+    """Whether it names a kind of unit that studies sample, such as a school."""
+    return _UNIT_NAME.fullmatch(_words(name)) is not None
+
+
+def has_time_name(name: str) -> bool:
+    return _TIME_NAME.fullmatch(_words(name)) is not None
+
+
+def _words(name: str) -> str:
+    return _BETWEEN_WORDS.sub(" ", name).lower().strip()
 
 
 def is_whole(values: Floats) -> bool:
@@ -36,9 +63,9 @@ def is_whole(values: Floats) -> bool:
     )
 
 
-def is_row_number(values: Floats) -> bool:
+def is_row_number(name: str, values: Floats) -> bool:
     """Whether whole numbers never repeat, in a range so tight that measurements would."""
-    if not pd.Index(values[:100]).is_unique or not is_whole(values):
+    if not pd.Index(values[:100]).is_unique or not is_whole(values) or has_time_name(name):
         return False
     # The birthday problem: no distribution on this range gives fewer ties than the uniform.
     ties = len(values) * (len(values) - 1) / 2 / (float(values.max()) - float(values.min()) + 1)

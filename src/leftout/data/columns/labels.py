@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.data.phrases import counted, notes
+from leftout.data.phrases import counted, drop_it, notes
 from leftout.errors import InputError
 
 _INITIALS = ({"f", "m"}, {"n", "y"}, {"f", "t"})
@@ -21,7 +21,6 @@ class Labels:
     codes: Integers
     names: pd.Index
     note: str = ""
-    doubt: str = ""
     change: str = ""
 
     @cached_property
@@ -42,7 +41,7 @@ class Labels:
     ) -> "Labels":
         """Move each name to a position among new names, or to -1 to make it missing."""
         codes = np.append(positions, -1)[self.codes]
-        return Labels(codes, names, notes(self.note, note), self.doubt, notes(self.change, change))
+        return Labels(codes, names, notes(self.note, note), notes(self.change, change))
 
 
 def read_labels(series: pd.Series, what: str) -> Labels:
@@ -54,7 +53,7 @@ def read_labels(series: pd.Series, what: str) -> Labels:
     except (TypeError, NotImplementedError):
         raise InputError(
             f"{what} holds lists or other nested values. Give each cell one number or label, or "
-            "leave the column out (`drop=` or --drop)."
+            f"{drop_it()}."
         ) from None
     try:
         texts = values.astype(str).str.strip().str.replace("\xa0", " ")
@@ -74,6 +73,7 @@ def read_levels(series: pd.Series, what: str) -> Labels:
 
 def as_levels(labels: Labels, *, keep_order: bool = False) -> Labels:
     """Merge names that differ only in case where that is safe, and sort them."""
+    labels = _without_stray_stops(labels)
     positions, folded = pd.factorize(labels.names.str.casefold())
     is_shared = np.bincount(positions)[positions] > 1
     if is_shared.any() and _case_may_matter(labels.names[is_shared], set(folded)):
@@ -87,6 +87,19 @@ def as_levels(labels: Labels, *, keep_order: bool = False) -> Labels:
         change = "spellings that differ only in case merged"
         labels = labels.recode(positions, pd.Index(ranked["name"][~is_variant]), note, change)
     return labels if keep_order else sort_labels(labels)
+
+
+def _without_stray_stops(labels: Labels) -> Labels:
+    """A word with a full stop after it is that word, if the word also stands alone."""
+    if not labels.names.str.endswith(".").any():
+        return labels
+    bare = labels.names.str.replace(r"(?<=[^\W\d_]{2}) ?\.$", "", regex=True)
+    is_stray = (bare != labels.names) & bare.str.casefold().isin(labels.names.str.casefold())
+    if not is_stray.any():
+        return labels
+    change = "spellings that differ only in a full stop merged"
+    positions, names = pd.factorize(labels.names.where(~is_stray, bare))
+    return labels.recode(positions, names, change, change)
 
 
 def _case_may_matter(names: pd.Index, levels: set[str]) -> bool:

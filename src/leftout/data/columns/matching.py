@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leftout.data.columns.patterns import tidy_name
-from leftout.data.frames import as_frame, as_series, has_column_names
+from leftout.data.frames import as_frame, as_series, has_column_names, require_same_index
 from leftout.data.phrases import counted, quoted
 from leftout.errors import InputError
 
@@ -40,6 +40,7 @@ def _as_table(X: Any) -> Any:
     if isinstance(X, pd.Series):
         return X.to_frame().T.infer_objects()
     if isinstance(X, Mapping):
+        X = _aligned(X)
         columns = {name: _cells(name, cells) for name, cells in X.items()}
         if len(set(map(len, columns.values()))) > 1:
             raise InputError("The new columns differ in length. Give each one value for each row.")
@@ -49,6 +50,20 @@ def _as_table(X: Any) -> Any:
     if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 0:
         return [X]
     return X[None] if isinstance(X, np.ndarray) and X.ndim == 1 and not X.dtype.names else X
+
+
+def _aligned(columns: Mapping[str, Any]) -> Mapping[str, Any]:
+    """As in a frame, the index says which values of several Series belong to one row."""
+    series = {name: one for name, one in columns.items() if isinstance(one, pd.Series)}
+    first = next(iter(series.values()), None)
+    if first is not None and first.index.is_unique and len(series) == len(columns):
+        is_same = (
+            len(one) == len(first) and first.index.isin(one.index).all() for one in series.values()
+        )
+        if all(is_same):
+            return {name: one.loc[first.index] for name, one in series.items()}
+    require_same_index(**{f"X[{name!r}]": one for name, one in series.items()})
+    return columns
 
 
 def _cells(name: str, cells: Any) -> pd.Series:

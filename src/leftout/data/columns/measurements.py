@@ -28,7 +28,7 @@ def plain_measurements(numbers: Mapping[str, np.ndarray], used: Booleans) -> dic
         is_plain = (low > -LARGEST) & (low < high) & (high < LARGEST)
         is_plain[is_plain] = ~may_hold_codes(block if is_plain.all() else block[is_plain])
         for at in np.flatnonzero(is_plain & _may_be_row_numbers(block)):
-            is_plain[at] = not is_row_number(block[at])
+            is_plain[at] = not is_row_number(names[run][at], block[at])
         n_missing = np.isnan(block).sum(axis=1).tolist()
         for name, values, missing, plain in zip(
             names[run], columns[run], n_missing, is_plain, strict=True

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from leftout.arguments import argument
 from leftout.data.columns.names import ColumnNames, as_list
 from leftout.data.columns.roles import Role
 from leftout.errors import InputError
@@ -21,26 +22,24 @@ def read_normal_ranges(ranges: Any, names: ColumnNames) -> dict[str, tuple[float
     return {names.find(key, "normal_ranges"): _bounds(key, pair) for key, pair in ranges.items()}
 
 
-def with_normal_range(role: Role, bounds: tuple[float, float]) -> Role:
-    """Give a numeric column its range, and doubt a range that seems to be in other units."""
+def with_normal_range(role: Role, bounds: tuple[float, float], *, is_real: bool) -> Role:
+    """Give a numeric column its range, and refuse a range that seems to be in other units."""
     name, column, (low, high) = role.reading.name, role.column, bounds
     if column is None or role.reading.role != "numeric":
         raise InputError(
             f"Column {name!r} has a normal range, but it is a {role.reading.role}. "
             "Only a numeric column can have one."
         )
-    warnings = role.warnings
     smallest, largest = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
-    if largest < low or smallest > high:
-        warnings += (
-            f"The normal range of {name!r}, {low:g} to {high:g}, lies outside all its values. "
-            "Check that it is in the column's own units.",
+    if (largest < low or smallest > high) and not is_real:
+        raise InputError(
+            f"The normal range of {name!r}, {low:g} to {high:g}, lies outside all its values. Give "
+            "it in the column's own units. If only abnormal values were recorded, give "
+            f"{argument('numeric', name)}."
         )
     note = f"missing cells are drawn from {low:g} to {high:g}"
     reading = replace(role.reading, note="; ".join(filter(None, (role.reading.note, note))))
-    return replace(
-        role, reading=reading, column=replace(column, normal_range=bounds), warnings=warnings
-    )
+    return replace(role, reading=reading, column=replace(column, normal_range=bounds))
 
 
 def _bounds(key: object, pair: Any) -> tuple[float, float]:

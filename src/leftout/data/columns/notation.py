@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.data.columns.spellings import (
     MISSING,
     DecimalMark,
     as_text,
     common_mark,
     fitting_marks,
+    may_list_answers,
     to_numbers,
 )
 from leftout.errors import InputError
@@ -56,7 +58,7 @@ class Notation:
         # A missing cell has position -1, and so takes the None at the end.
         values = np.fromiter(map(self._unpadded, [*distinct.tolist(), None]), object)
         notes: list[str] = []
-        if not verbatim:
+        if not verbatim and not self._lists_answers(values):
             n_marks = np.array([len(fitting_marks(value)) for value in values])
             if 2 * np.count_nonzero(n_marks[positions]) > pd.notna(values)[positions].sum():
                 values, notes = self._read_numbers(values, n_marks, name)
@@ -67,6 +69,11 @@ class Notation:
         if cells.dtype != object and kept[:-1] == distinct.tolist():
             return cells, notes
         return _typed(kept).take(positions).set_axis(cells.index), notes
+
+    def _lists_answers(self, values: np.ndarray) -> bool:
+        cells = [as_text(value) for value in values if value is not None]
+        has_commas = "," not in (self.given_mark, self.file_mark) and any("," in x for x in cells)
+        return has_commas and all(map(may_list_answers, cells))
 
     def _unpadded(self, cell: object) -> object:
         if not isinstance(cell, str):
@@ -84,8 +91,8 @@ class Notation:
         if len(proofs) == 2:
             raise InputError(
                 f"Column {name!r} mixes decimal points ({proofs['.']}) and decimal commas "
-                f"({proofs[',']}). Write them one way, or give --categorical if these are not "
-                "numbers."
+                f"({proofs[',']}). Write them one way, or give {argument('categorical')} if these "
+                "are not numbers."
             )
         mark = next(iter(proofs), self.given_mark or self.file_mark)
         numbers = to_numbers(values, mark or ".")
@@ -95,7 +102,8 @@ class Notation:
                 if mark is None:
                     raise InputError(
                         f"Column {name!r} holds {text}, where the comma may mark decimals or "
-                        "thousands. Give --decimal , for decimals or --decimal . for thousands."
+                        f"thousands. Give {argument('decimal', ',')} for decimals or "
+                        f"{argument('decimal', '.')} for thousands."
                     )
                 notes = [f"{text} in {name} read as {as_text(number)}"]
                 break

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
+from leftout.arguments import is_on_the_command_line
 from leftout.data.columns.spellings import as_text
 from leftout.errors import InputError
 
@@ -43,7 +44,7 @@ def expand(
         if not matches:
             raise InputError(
                 f"The pattern {entry!r} in {where} matches no column that can be used there. "
-                "Capitals matter; --dry-run lists the columns."
+                f"Capitals matter{'; --dry-run lists the columns' * is_on_the_command_line()}."
             )
         names.extend(matches)
     return list(dict.fromkeys(names))

@@ -2,18 +2,37 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from leftout.arrays import Floats
+from leftout.arguments import argument, is_on_the_command_line
+from leftout.arrays import Booleans, Floats
+from leftout.data.checks.missing_codes import without
+from leftout.data.checks.new_values import (
+    has_other_codes,
+    new_codes,
+    require_same_units,
+    usual_range,
+)
 from leftout.data.columns.cells import read_numbers
+from leftout.data.columns.column import Column
+from leftout.data.columns.identifiers import has_time_name
 from leftout.data.columns.labels import read_labels
 from leftout.data.columns.spellings import DateFormat, spells_missing, to_numbers
-from leftout.data.phrases import counted, quoted, rows
+from leftout.data.phrases import quoted
 from leftout.errors import InputError
 
 _TRUTH_VALUES = {"false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0}
+
+
+class Reread(NamedTuple):
+    values: Floats
+    is_unseen: Booleans
+    """The rows with a level that the fit knows nothing like. Their values are missing."""
+    is_far: Booleans
+    """Those far outside the training range."""
 
 
 @dataclass(frozen=True)
@@ -21,16 +40,34 @@ class NumberReader:
     """Reads plain numbers, or the kind of dates that `dates` describes."""
 
     dates: DateFormat | None = None
+    codes: tuple[float, ...] = ()
+    """Those that meant missing in the fit's rows."""
+    is_real: bool = False
+    """Whether no value may be taken for a code."""
 
-    def __call__(self, series: pd.Series, name: str) -> tuple[Floats, list[str]]:
-        what = f"Column {name!r} of the new rows"
+    def __call__(self, series: pd.Series, fitted: Column) -> Reread:
+        what, nothing = f"Column {fitted.name!r} of the new rows", np.zeros(len(series), dtype=bool)
         if series.isna().all():
-            return np.full(len(series), np.nan), []
-        numbers = read_numbers(series, what, "name the column in `without`", like=self.dates)
+            return Reread(np.full(len(series), np.nan), nothing, nothing)
+        numbers = read_numbers(series, what, _leave_it_out(), like=self.dates)
         found, wanted = _described(numbers.dates), _described(self.dates)
         if found != wanted and not np.isnan(numbers.values).all():
             raise InputError(f"{what} holds {found}, and the fit's held {wanted}. Convert it.")
-        return numbers.values, [numbers.doubt] if numbers.doubt else []
+        values, (low, high) = without(numbers.values, self.codes), usual_range(fitted.values)
+        if not self.is_real:
+            values = without(values, new_codes(fitted.values, values))
+        is_far = (values < low) | (values > high)
+        # Time goes on, so new rows are often later than all that the fit has seen.
+        if wanted == "dates" or (has_time_name(fitted.name) and not (values < low).any()):
+            return Reread(values, nothing, is_far)
+        require_same_units(fitted.values, values, what, _leave_it_out())
+        return Reread(np.clip(values, low, high), nothing, is_far)
+
+
+def _leave_it_out() -> str:
+    if is_on_the_command_line():
+        return "make its cells empty, and it is left out"
+    return f"leave it out, by {argument('without')} or by making its cells missing"
 
 
 def _described(dates: DateFormat | None) -> str:
@@ -46,30 +83,30 @@ class LevelReader:
     pooled: int | None = None
     """The level that holds the rare labels, if there is one."""
 
-    def __call__(self, series: pd.Series, name: str) -> tuple[Floats, list[str]]:
-        labels = read_labels(series, f"Column {name!r} of the new rows")
-        known = pd.Index(list(self.levels))
+    def __call__(self, series: pd.Series, fitted: Column) -> Reread:
+        what = f"Column {fitted.name!r} of the new rows"
+        labels, known = read_labels(series, what), pd.Index(list(self.levels))
         matches = match_labels(labels.names, known)
         positions = np.append(np.array(list(self.levels.values()), dtype=float), np.nan)[matches]
         unseen = (matches < 0) & ~spells_missing(labels.names)
-        if not unseen.any():
-            return labels.spread(positions), []
         if self.pooled is not None:
-            positions[unseen] = self.pooled
-        treatment = "missing" if self.pooled is None else "one of the pooled rare levels"
-        warning = (
-            f"Column {name!r} has {counted(int(unseen.sum()), 'level')} that the fit never saw, "
-            f"{quoted(labels.names[unseen])}, in {rows(series.index[labels.rows_with(unseen)])}. "
-            f"Each was treated as {treatment}. The fit's levels are {quoted(known)}."
-        )
-        return labels.spread(positions), [warning]
+            # The fit had rare levels too, and has learned what to expect of one.
+            positions[unseen], unseen = self.pooled, np.zeros_like(unseen)
+        new, old = labels.spread(np.where(unseen, -1, positions)), fitted.values
+        if unseen.any() and has_other_codes(old[~np.isnan(old)], new[~np.isnan(new)]):
+            raise InputError(
+                f"{what} has {quoted(labels.names[unseen])}, and the fit's levels are "
+                f"{quoted(known)}. If these are other codes for the same thing, recode them. "
+                f"Otherwise {_leave_it_out()}."
+            )
+        return Reread(labels.spread(positions), labels.rows_with(unseen), np.zeros(len(new), bool))
 
 
 def match_labels(labels: pd.Index, known: pd.Index) -> np.ndarray:
     """Each label's position in `known`, or -1.
 
-    A label also matches one that differs only in case, spacing or type (1, "1.0" and True), unless
-    two known labels differ only in that way.
+    A label also matches one that differs only in case, spacing, a full stop or type (1, "1.0" and
+    True), unless two known labels differ only in that way.
     """
     is_binary = set(_meanings(known, _TRUTH_VALUES)) <= {0.0, 1.0}
     truth_values = _TRUTH_VALUES if is_binary else {}
@@ -82,7 +119,7 @@ def match_labels(labels: pd.Index, known: pd.Index) -> np.ndarray:
 
 
 def _meanings(labels: pd.Index, truth_values: dict[str, float]) -> list[str | float]:
-    texts = [" ".join(label.casefold().split()) for label in labels]
+    texts = [" ".join(label.casefold().split()).removesuffix(".") for label in labels]
     return [
         truth_values.get(text, text) if np.isnan(number) else float(number)
         for text, number in zip(texts, to_numbers(texts), strict=True)

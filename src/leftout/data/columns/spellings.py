@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -15,8 +16,18 @@ from leftout.arrays import Booleans, Floats
 DecimalMark = Literal[".", ","]
 
 # "None" is left out on purpose: it is a level of columns such as "complications".
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".", "?")
+_USUAL = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".", "?")
+# As in the clinical files of cBioPortal and TCGA.
+_OF_REGISTRIES = (
+    "[Not Available]",
+    "[Not Applicable]",
+    "[Not Evaluated]",
+    "[Unknown]",
+    "[Discrepancy]",
+)
+MISSING = (*_USUAL, *_OF_REGISTRIES)
 
+_ANSWERS = re.compile(r"[1-9]\d?(,[1-9]\d?)*")
 _SPACERS = "' \u00a0\u202f"
 
 
@@ -39,6 +50,8 @@ class DateFormat:
 
     kind: Literal["dates", "durations", "times of day"] = "dates"
     first: Literal["day", "month"] | None = None
+    earliest_year: int | None = None
+    """Of the hundred that a year of two digits can mean."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +61,6 @@ class Numbers:
     values: Floats
     dates: DateFormat | None = None
     note: str = ""
-    doubt: str = ""
     change: str = ""
 
     @property
@@ -74,6 +86,13 @@ def fitting_marks(cell: object) -> list[DecimalMark]:
         return [mark for mark, form in _NUMERALS.items() if form.fullmatch(cell.strip())]
     is_number = isinstance(cell, int | float | Decimal) and not isinstance(cell, bool)
     return list(_NUMERALS) if is_number else []
+
+
+def may_list_answers(cell: object) -> bool:
+    """Such as 1,3, which is how survey tools write the boxes that were ticked."""
+    if not isinstance(cell, str) or not _ANSWERS.fullmatch(cell):
+        return False
+    return all(int(a) < int(b) for a, b in pairwise(cell.split(",")))
 
 
 def common_mark(cells: Iterable[object]) -> DecimalMark | None:

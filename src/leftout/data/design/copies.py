@@ -13,12 +13,15 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.special import pdtrc
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design.units import MIN_CLUSTERS
 from leftout.data.phrases import counted
+from leftout.errors import InputError
+from leftout.notices import Cause, Notice
 
 _MOST_COPIES = 20
-"""A row that occurs more often is a common kind of row, such as one that is all zeros."""
+"""A row that occurs more often may be a common kind of row, such as one that is all zeros."""
 _UNLIKELY = 0.05
 _NEGLIGIBLE = 1e-12
 _FALSE_ALARMS = 1e-3
@@ -27,7 +30,7 @@ _EXCESS = 3
 
 def keep_copies_together(
     columns: Sequence[Floats], clusters: Integers | None
-) -> tuple[Integers | None, list[str]]:
+) -> tuple[Integers | None, list[Notice]]:
     """Join the clusters of rows that are copies in all `columns`, and say so."""
     sources = _find_copies(columns)
     if sources is None:
@@ -39,19 +42,29 @@ def keep_copies_together(
     n_joined, joined = connected_components(links, directed=False)
     if n_joined == n_own:
         return clusters, []
-    found = (
-        f"The table has {counted(int((sources != np.arange(n_rows)).sum()), 'row')} identical to "
-        "an earlier row, more than chance explains."
-    )
+    n_copies = int((sources != np.arange(n_rows)).sum())
     if n_joined < MIN_CLUSTERS:
-        return clusters, [
-            f"{found} Too little is left to keep the copies together, so the fit looks better "
-            "than it is. Remove the copies."
-        ]
-    return joined[own].astype(np.intp), [
-        f"{found} Copies are kept in one fold and count as one cluster. If they are mistakes, "
-        "remove them."
-    ]
+        raise InputError(
+            f"The table has {counted(n_copies, 'row')} identical to an earlier row, more than "
+            "chance explains, and too little is left to keep the copies together. Remove them. If "
+            f"they are independent observations, give {argument('clusters', False)}."
+        )
+    return joined[own].astype(np.intp), [Notice.of(Cause.COPIED_ROWS, n_rows=n_copies)]
+
+
+def copies_among(new: Sequence[Floats], known: Sequence[Floats]) -> Booleans:
+    """The new rows that are also known ones, unless few distinct values make them so by chance,
+    as the repeats among the known rows then show."""
+    others, own = (
+        pd.Index(sum(_hash(one.astype(np.float32), at) for at, one in enumerate(columns)))
+        for columns in (new, known)
+    )
+    is_shared = others.isin(own)
+    by_chance = len(others) * (own.duplicated(keep=False).sum() + 1) / len(own)
+    is_excess = (
+        is_shared.sum() > 1.5 * by_chance and pdtrc(is_shared.sum() - 1, by_chance) < _FALSE_ALARMS
+    )
+    return np.asarray(is_shared & is_excess)
 
 
 def _find_copies(columns: Sequence[Floats]) -> Integers | None:
@@ -66,7 +79,7 @@ def _find_copies(columns: Sequence[Floats]) -> Integers | None:
     hashes = halves[0] + halves[1]
     patterns = pd.factorize(hashes)[0]
     sizes = np.bincount(patterns)[patterns]
-    repeated = (sizes > 1) & (sizes <= _MOST_COPIES)
+    repeated = (sizes > 1) & ((sizes <= _MOST_COPIES) | _is_measured(columns, sizes))
     if not repeated.any():
         return None
 
@@ -79,6 +92,17 @@ def _find_copies(columns: Sequence[Floats]) -> Integers | None:
     if not _is_excess(n_found, _expected_from_near_misses(columns, halves, first_rows)):
         return None
     return np.where(copied, first_rows[patterns], np.arange(n_rows))
+
+
+def _is_measured(columns: Sequence[Floats], sizes: Integers) -> Booleans:
+    """The rows that have, in two columns, a value that only their own copies share."""
+    own = np.zeros(len(sizes), dtype=int)
+    for column in columns[:_MOST_COPIES] if sizes.max() > _MOST_COPIES else ():
+        codes = pd.factorize(column)[0] + 1
+        counts = np.bincount(codes)
+        if len(counts) > _MOST_COPIES:
+            own += (counts[codes] == sizes) & (codes > 0) & (column != 0)
+    return own >= 2
 
 
 def _hash(column: Floats, position: int) -> np.ndarray:

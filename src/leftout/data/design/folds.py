@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.checks.limits import MIN_ROWS
 from leftout.data.columns.labels import read_labels
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.phrases import counted, quoted, rows
 from leftout.errors import InputError
+from leftout.notices import Cause, Notice
 
 MOST_FOLDS = 100
 
@@ -37,7 +39,7 @@ def folds_from_labels(series: pd.Series) -> Integers:
 
 def folds_from_splitter(
     splitter: Any, table: pd.DataFrame, outcome: Floats, clusters: Integers | None
-) -> tuple[Integers, list[str]]:
+) -> Integers:
     """Its test sets are the folds. It is given the rows in use, with the clusters as groups."""
     try:
         splits = list(splitter.split(table, outcome, clusters))
@@ -46,26 +48,24 @@ def folds_from_splitter(
     return folds_from_pairs(splits, table.index, np.ones(len(table), dtype=bool))
 
 
-def folds_from_pairs(
-    pairs: Iterable[Any], numbers: pd.Index, used: Booleans
-) -> tuple[Integers, list[str]]:
+def folds_from_pairs(pairs: Iterable[Any], numbers: pd.Index, used: Booleans) -> Integers:
     """The test sets are the folds. They hold positions among all the rows that have `numbers`."""
     folds, all_train = np.full(len(numbers), -1), True
     for fold, (training, test) in enumerate(_positions(pair, len(numbers)) for pair in pairs):
         if (again := folds[test] >= 0).any():
             raise InputError(
                 f"The test sets of the folds overlap, in {rows(numbers[np.sort(test[again])])}. "
-                "Test each row once, as KFold does, and use `repeats=` for repetitions."
+                f"Test each row once, as KFold does, and use {argument('repeats')} for repetitions."
             )
         folds[test], all_train = fold, all_train and len(training) + len(test) == len(numbers)
     folds = folds[used]
-    if all_train and folds.min() >= 0:
-        return folds, []
-    untested = f" The {counted(int((folds < 0).sum()), 'row')} in no test set are one more fold."
-    return folds, [
-        "Only the test sets of the folds are used: each is predicted from all other rows."
-        f"{untested * bool(folds.min() < 0)} For rows in time order, give `order=`."
-    ]
+    if not all_train or folds.min() < 0:
+        raise InputError(
+            "Every row must be in one test set of the folds, and each test set is predicted from "
+            "all other rows. These folds ask for something else, as TimeSeriesSplit does. For rows "
+            f"in time order, give {argument('order')} and only the number of folds."
+        )
+    return folds
 
 
 def _positions(pair: Any, n_rows: int) -> tuple[Integers, Integers]:
@@ -99,7 +99,7 @@ def checked_folds(folds: Integers, numbers: pd.Index, clusters: Integers | None)
     if not 2 <= len(sizes) <= MOST_FOLDS:
         raise InputError(
             f"folds has {counted(len(sizes), 'label')}, and must have from 2 to {MOST_FOLDS}. For "
-            "rows that belong together, give `clusters=` (--clusters) instead."
+            f"rows that belong together, give {argument('clusters')} instead."
         )
     if len(folds) - sizes.max() < MIN_ROWS / 2:
         raise InputError("One fold holds nearly all rows, which leaves too few to train on.")
@@ -111,7 +111,7 @@ def checked_folds(folds: Integers, numbers: pd.Index, clusters: Integers | None)
     return folds
 
 
-def class_warnings(folds: Integers, outcome: Outcome) -> list[str]:
+def class_notices(folds: Integers, outcome: Outcome) -> list[Notice]:
     """No model can predict a class that it never saw. Where such rows fill a fold, refuse."""
     if not outcome.classes:
         return []
@@ -119,11 +119,11 @@ def class_warnings(folds: Integers, outcome: Outcome) -> list[str]:
     unseen = counts[(counts > 0).sum(axis=1) == 1]
     if unseen.empty:
         return []
-    message = (
-        f"One fold holds all rows of class {quoted([outcome.classes[at] for at in unseen.index])}, "
-        "so they are predicted by a model that never saw that class. Use folds that mix the "
-        "classes, such as StratifiedKFold, or give only their number."
-    )
+    names = [outcome.classes[at] for at in unseen.index]
     if (unseen.sum() > counts.sum() / 2).any():
-        raise InputError(message)
-    return [message]
+        raise InputError(
+            f"One fold holds all rows of class {quoted(names)}, so they would be predicted by a "
+            "model that never saw that class. Use folds that mix the classes, such as "
+            "StratifiedKFold, or give only their number."
+        )
+    return [Notice.of(Cause.CLASS_IN_ONE_FOLD, names)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument, is_called_from_r, is_on_the_command_line
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.checks.limits import MIN_ROWS
 from leftout.errors import InputError
@@ -14,16 +15,17 @@ from leftout.errors import InputError
 _NUMBER_OF_THE_TABLE = re.compile(r"[._]?(imp|imputation|mi_m)([._ ]?(id|no|num|number))?_?", re.I)
 _MOST_TABLES = 100
 _COMPARED_ROWS = 1000
-_POOL = (
-    "Stacked, they count every subject several times. Analyse each table by itself, and combine "
-    "the results with leftout.pool (or `leftout pool`)."
-)
 
 
-def stacked_imputations(
-    outcome: Floats, cells: Sequence[Floats], frame: pd.DataFrame, used: Booleans
-) -> list[str]:
-    """Refuse a stack whose tables are numbered by a column, and warn of one that only looks so."""
+def refuse_stacked_imputations(
+    outcome: Floats,
+    cells: Sequence[Floats],
+    frame: pd.DataFrame,
+    used: Booleans,
+    *,
+    is_vouched_for: bool,
+) -> None:
+    """A stack that no column numbers passes if the user has said how its rows were drawn."""
     for name in filter(_NUMBER_OF_THE_TABLE.fullmatch, frame.columns):
         counts = frame[name][used].value_counts()
         # The table with the gaps may come first, and have lost its rows without an outcome.
@@ -32,14 +34,23 @@ def stacked_imputations(
             continue
         layout = np.array([np.flatnonzero(frame[name][used].isin([one])) for one in full])
         if np.mean([_agreement(one, layout) for one in (outcome, *cells)]) > 0.5:
-            raise InputError(f"Column {name!r} numbers {len(full)} imputed tables. {_POOL}")
-    for layout in _layouts(len(outcome)):
+            raise InputError(f"Column {name!r} numbers {len(full)} imputed tables. {_pool()}")
+    for layout in () if is_vouched_for else _layouts(len(outcome)):
         if _agreement(outcome, layout) == 1 and _differ_in_few_cells(cells, layout):
-            return [
+            raise InputError(
                 f"The rows look like {len(layout)} imputed tables: they repeat with the same "
-                f"outcome, and differ in only some cells. {_POOL}"
-            ]
-    return []
+                f"outcome, and differ in only some cells. {_pool()} If they are a subject's "
+                f"visits, give {argument('clusters')}; if they are independent, "
+                f"{argument('clusters', False)}."
+            )
+
+
+def _pool() -> str:
+    joint = " " if is_on_the_command_line() else "$" if is_called_from_r() else "."
+    return (
+        "Stacked, they count every subject several times. Analyse each table by itself, and "
+        f"combine the results with `leftout{joint}pool`."
+    )
 
 
 def _layouts(n_rows: int) -> Iterator[Integers]:

@@ -14,13 +14,13 @@ from leftout.data.columns.cells import read_numbers
 from leftout.data.design.units import MIN_CLUSTERS
 from leftout.data.phrases import rows
 from leftout.errors import InputError
+from leftout.notices import Cause, Notice
 
 _RANGES_IN_A_BLOCK = 6
 """A block of this many loses about a twelfth of the variance at its ends, or less."""
 _FEWEST_BLOCKS = 15
 _STRAYING_ROWS = 0.1
 """Clusters are brief if no larger a share of the rows lies a block or more from their middle."""
-_FAR = 20
 
 
 def read_order(series: pd.Series, name: str) -> Floats:
@@ -45,22 +45,22 @@ def spans_time(clusters: Integers, order: Floats) -> bool:
 
 def blocks_in_order(
     order: Floats, outcome: Floats, clusters: Integers | None
-) -> tuple[Integers, list[str]]:
+) -> tuple[Integers, list[Notice]]:
     """Each row's block. Ties stay together, and so does a cluster, at the mean of its places."""
     if clusters is not None:
         places = np.bincount(clusters, order) / np.maximum(np.bincount(clusters), 1)
         order = np.argsort(np.argsort(places, kind="stable"))[clusters].astype(float)
     steps = _Steps.of(order, outcome)
-    return steps.in_blocks(steps.n_blocks), steps.warnings
+    return steps.in_blocks(steps.n_blocks), steps.notices
 
 
-def blocks_of_periods(order: Floats, outcome: Floats) -> tuple[Integers, list[str]]:
+def blocks_of_periods(order: Floats, outcome: Floats) -> tuple[Integers, list[Notice]]:
     """Those of a panel. Its periods are few, so uneven blocks would waste many of them."""
     steps = _Steps.of(order, outcome)
     length = steps.count // steps.n_blocks
     if length == 1 and steps.range > 2 and steps.count >= 2 * MIN_CLUSTERS:
         length = 2
-    return steps.in_blocks(steps.count // length), steps.warnings
+    return steps.in_blocks(steps.count // length), steps.notices
 
 
 @dataclass(frozen=True)
@@ -95,28 +95,17 @@ class _Steps:
         return self.of_rows * n_blocks // self.count
 
     @property
-    def warnings(self) -> list[str]:
-        if self.n_long_blocks >= _FEWEST_BLOCKS / 2 or self.range < 3:
-            return []
-        return [
-            "The outcome wanders, or follows a trend, over much of the order. Such a series has no "
-            "importance that more rows would settle, and the intervals may not hold. Analyse its "
-            "changes from one row to the next, or remove the trend."
-        ]
+    def wanders(self) -> bool:
+        return self.n_long_blocks < _FEWEST_BLOCKS / 2 and self.range >= 3
+
+    @property
+    def notices(self) -> list[Notice]:
+        return [Notice(Cause.WANDERING)] if self.wanders else []
 
 
-def neighbours_depend(outcome: Floats, residuals: Floats) -> bool:
-    """Whether residuals are closer to the next row's than to those further on.
-
-    A table that is sorted by a column shows at most a slow drift, which both distances share. One
-    that is sorted by the outcome, perhaps within groups, is told by its steps all going one way.
-    """
-    steps = np.sign(np.diff(outcome))
-    if len(outcome) < 5 * _FAR or abs(steps.sum()) > 0.6 * np.count_nonzero(steps):
-        return False
-    ranks = _ranks(residuals)
-    near, far = (np.mean(np.square(ranks[lag:] - ranks[:-lag])) for lag in (1, _FAR))
-    return bool(near < far * (1 - max(0.12, 5.5 / np.sqrt(len(ranks)))))
+def wanders(outcome: Floats) -> bool:
+    """Whether the dependence, in the order of the rows, lasts too long for enough blocks."""
+    return _Steps.of(np.arange(len(outcome), dtype=float), outcome).wanders
 
 
 def _ranks(values: Floats) -> Floats:

@@ -9,27 +9,30 @@ import pandas as pd
 from leftout.arrays import Floats, Integers
 from leftout.data.design import folds as given_folds
 from leftout.data.design.copies import keep_copies_together
-from leftout.data.design.factors import Factor, read_factors, too_few_levels
+from leftout.data.design.factors import Factor, read_factors
 from leftout.data.design.order import blocks_in_order, blocks_of_periods, read_order, spans_time
 from leftout.data.design.sampling_design import SamplingDesign, coded
 from leftout.data.design.two_way import TwoWayDesign
 from leftout.data.design.units import (
     MIN_CLUSTERS,
     code_strata,
+    few_clusters,
     require_clusters,
-    sampling_warnings,
-    stratum_warnings,
+    stratum_notices,
 )
 from leftout.data.rows import Rows
 from leftout.data.sources import Source
 from leftout.errors import InputError
+from leftout.notices import Notice
 
 
 class DesignReading(NamedTuple):
     design: SamplingDesign
     uses: dict[str, str]
     """The names of the clusters and of the order, as far as the design rests on them."""
-    warnings: list[str]
+    notices: list[Notice]
+    too_coarse: tuple[str, ...] = ()
+    """Clusters or an order with too few levels, for which the models must adjust instead."""
     folds: Integers | None = None
 
 
@@ -37,45 +40,46 @@ def read_design(
     rows: Rows,
     sources: Mapping[str, Source],
     clustering: Sequence[Source],
-    cells: Sequence[Floats],
+    cells: Sequence[Floats] | None,
     folds: Any = None,
     frame: pd.DataFrame | None = None,
 ) -> DesignReading:
-    """`cells` are the features' values, by which copied rows are found. `frame` is for `folds`."""
+    """`cells` are the features' values, by which copied rows are found, or None if
+    no row is a copy. `frame` is for `folds`."""
     order, stratifying = sources.get("order"), sources.get("strata")
     if stratifying and order:
         raise InputError(
             "strata and order cannot be combined. Leave the strata out, which is safe."
         )
     strata = code_strata(stratifying.series[rows.used]) if stratifying else None
-    factors, warnings = read_factors(clustering, rows.used, strata)
+    factors, too_coarse, notices = read_factors(clustering, rows.used, strata, rows.outcome.summary)
     clusters = factors[0].codes if factors else None
     if clusters is not None:
         require_clusters(clusters, has_strata=strata is not None)
-        warnings += sampling_warnings(None, min(factors, key=lambda one: one.n_levels).codes)
+        notices += few_clusters(min(factors, key=lambda one: one.n_levels).codes)
     if stratifying and strata is not None:
-        warnings += stratum_warnings(strata, clusters, stratifying.name)
+        notices += stratum_notices(strata, clusters, stratifying.name)
 
     plain = SamplingDesign.of(rows.weights, clusters, strata, precision=rows.precision)
     if order:
         read = _in_order(plain, factors, order, rows)
     else:
-        read = _unordered(plain, factors, [*rows.outcome.recorded, *cells])
-    read = read._replace(warnings=read.warnings + warnings)
+        read = _unordered(plain, factors, cells and [*rows.outcome.recorded, *cells])
+    read = read._replace(notices=read.notices + notices, too_coarse=(*read.too_coarse, *too_coarse))
     if frame is None:
         return read
-    codes, fold_warnings = _read_folds(folds, sources.get("folds"), frame, rows, factors, read)
-    return read._replace(folds=codes, warnings=read.warnings + fold_warnings)
+    codes, fold_notices = _read_folds(folds, sources.get("folds"), frame, rows, factors, read)
+    return read._replace(folds=codes, notices=read.notices + fold_notices)
 
 
 def _unordered(
-    plain: SamplingDesign, factors: list[Factor], cells: Sequence[Floats]
+    plain: SamplingDesign, factors: list[Factor], cells: Sequence[Floats] | None
 ) -> DesignReading:
-    joined, warnings = keep_copies_together(cells, plain.clusters)
+    joined, notices = keep_copies_together(cells, plain.clusters) if cells else (None, [])
     design = plain if joined is None else replace(plain, clusters=coded(joined))
     if len(factors) == 2:
         design = TwoWayDesign.crossing(design, factors[1].codes, ordered=False)
-    return DesignReading(design, _named(factors), warnings)
+    return DesignReading(design, _named(factors), notices)
 
 
 def _in_order(
@@ -85,9 +89,9 @@ def _in_order(
     places, outcome = read_order(order.series[rows.used], order.name), rows.outcome.summary
     lasting = [one for one in factors if spans_time(one.codes, places)]
     if not lasting:
-        blocks, warnings = blocks_in_order(places, outcome, plain.clusters)
+        blocks, notices = blocks_in_order(places, outcome, plain.clusters)
         design = replace(plain, clusters=coded(blocks), ordered=True)
-        return DesignReading(design, _named(factors) | {"order": order.name}, warnings)
+        return DesignReading(design, _named(factors) | {"order": order.name}, notices)
     if len(lasting) > 1:
         raise InputError(
             f"The crossed clusters and the order {order.name!r} make three ways in which rows "
@@ -95,10 +99,10 @@ def _in_order(
         )
     design = replace(plain, clusters=lasting[0].codes)
     if len(pd.unique(places)) < MIN_CLUSTERS:
-        return DesignReading(design, _named(lasting), [too_few_levels([order.name])])
-    blocks, warnings = blocks_of_periods(places, outcome)
+        return DesignReading(design, _named(lasting), [], (order.name,))
+    blocks, notices = blocks_of_periods(places, outcome)
     panel = TwoWayDesign.crossing(design, blocks, ordered=True)
-    return DesignReading(panel, _named(lasting) | {"order": order.name}, warnings)
+    return DesignReading(panel, _named(lasting) | {"order": order.name}, notices)
 
 
 def _named(factors: list[Factor]) -> dict[str, str]:
@@ -112,18 +116,17 @@ def _read_folds(
     rows: Rows,
     factors: list[Factor],
     read: DesignReading,
-) -> tuple[Integers | None, list[str]]:
+) -> tuple[Integers | None, list[Notice]]:
     """Each row's fold, unless only their number was given."""
     design, numbers = read.design, frame.index[rows.used]
     clusters = factors[0].codes if factors else None
-    warnings: list[str] = []
     if labels is not None:
         codes = given_folds.folds_from_labels(labels.series[rows.used])
     elif hasattr(folds, "split"):
         table, outcome = frame[rows.used], rows.outcome.summary
-        codes, warnings = given_folds.folds_from_splitter(folds, table, outcome, clusters)
+        codes = given_folds.folds_from_splitter(folds, table, outcome, clusters)
     elif given_folds.gives_splits(folds):
-        codes, warnings = given_folds.folds_from_pairs(folds, frame.index, rows.used)
+        codes = given_folds.folds_from_pairs(folds, frame.index, rows.used)
     else:
         return None, []
     if isinstance(design, TwoWayDesign) and given_folds.keeps_whole(codes, design.crossed):
@@ -133,4 +136,4 @@ def _read_folds(
         # What is still split are copied rows, which follow the first of their kind.
         codes = given_folds.of_first_rows(codes, design.clusters)
     codes = given_folds.checked_folds(codes, numbers, clusters)
-    return codes, warnings + given_folds.class_warnings(codes, rows.outcome)
+    return codes, given_folds.class_notices(codes, rows.outcome)

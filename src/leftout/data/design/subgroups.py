@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.data.checks.limits import MAX_SUBGROUPS, MIN_ROWS
 from leftout.data.columns.cells import Numbers, read_cells
 from leftout.data.columns.identifiers import is_whole
@@ -13,6 +14,7 @@ from leftout.data.outcomes.outcome import Outcome
 from leftout.data.phrases import counted, quoted
 from leftout.data.sample import Subgroups
 from leftout.errors import InputError
+from leftout.notices import Cause, Notice
 
 _MOST_WHOLE_NUMBERS = 20
 _MOST_OTHER_NUMBERS = 10
@@ -25,7 +27,7 @@ def read_subgroups(
     series: pd.Series, name: str, outcome: Outcome, design: SamplingDesign, *, is_factor: bool
 ) -> Subgroups:
     """Read `by`, and check that each subgroup can be analysed by itself."""
-    what = f"`by` ({name!r})"
+    what = argument("by", name)
     labels = read_levels(series, what) if is_factor else _read_discrete(series, what)
     if not 2 <= len(labels.names) <= MAX_SUBGROUPS:
         raise InputError(
@@ -55,14 +57,11 @@ def read_subgroups(
     return Subgroups(name, labels.codes, tuple(labels.names))
 
 
-def subgroup_warnings(subgroups: Subgroups | None) -> list[str]:
+def subgroup_notices(subgroups: Subgroups | None) -> list[Notice]:
     """Count the rows that are in no subgroup."""
     if subgroups is None or not (outside := int((subgroups.codes < 0).sum())):
         return []
-    return [
-        f"`by` ({subgroups.name!r}) is missing in {counted(outside, 'row')}. Such rows count in "
-        "the overall estimates, and in no subgroup."
-    ]
+    return [Notice.of(Cause.OUTSIDE_SUBGROUPS, [subgroups.name], n_rows=outside)]
 
 
 def _read_discrete(series: pd.Series, what: str) -> Labels:
@@ -73,8 +72,8 @@ def _read_discrete(series: pd.Series, what: str) -> Labels:
     if n_values > (_MOST_WHOLE_NUMBERS if is_whole(cells.values) else _MOST_OTHER_NUMBERS):
         raise InputError(
             f"{what} is continuous, with {n_values:,} values. Bin it into a few ranges first, "
-            "such as 'under 65' and '65 and up' (pandas.cut does that). If the numbers are "
-            "codes, declare the column a factor (`categorical=` or --categorical)."
+            "such as 'under 65' and '65 and up'. If the numbers are "
+            f"codes, declare the column a factor ({argument('categorical')})."
         )
     written = series.where(~np.isnan(cells.values)) if cells.is_date else pd.Series(cells.values)
     return read_levels(written, what)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.arrays import Floats, Integers
 from leftout.data.checks.limits import MIN_ROWS
 from leftout.data.columns.cells import read_numbers
@@ -13,6 +14,7 @@ from leftout.data.columns.labels import read_labels
 from leftout.data.frames import as_series
 from leftout.data.phrases import rows
 from leftout.errors import InputError
+from leftout.notices import Cause, Notice
 
 MIN_CLUSTERS = 10
 _ENOUGH_CLUSTERS = 30
@@ -68,15 +70,15 @@ def cells_of(columns: Sequence[Integers], strata: Integers | None = None) -> Int
 
 def require_clusters(clusters: Integers, *, has_strata: bool) -> None:
     if (count := clusters.max() + 1) < MIN_CLUSTERS:
-        nested = " If they are numbered within strata, give those (`strata=` or --strata)."
+        nested = f" If they are numbered within strata, give those ({argument('strata')})."
         raise InputError(
             f"Too few clusters: {count}. Standard errors need at least {MIN_CLUSTERS}."
             f"{nested * (not has_strata)} Otherwise use a finer unit, or make the column an "
-            "ordinary factor."
+            f"ordinary factor, and give {argument('clusters', False)}."
         )
 
 
-def stratum_warnings(strata: Integers, clusters: Integers | None, name: str) -> list[str]:
+def stratum_notices(strata: Integers, clusters: Integers | None, name: str) -> list[Notice]:
     units = np.bincount(
         strata if clusters is None else strata[np.unique(clusters, return_index=True)[1]]
     )
@@ -87,11 +89,7 @@ def stratum_warnings(strata: Integers, clusters: Integers | None, name: str) -> 
         )
     if not (lone := int((units == 1).sum())):
         return []
-    return [
-        f"{lone:,} of the {len(units):,} strata of {name!r} {'has' if lone == 1 else 'have'} only "
-        "one sampling unit. It is compared with the overall mean, which widens the intervals; "
-        "merging it with a like stratum avoids that."
-    ]
+    return [Notice.of(Cause.LONE_STRATA, [name], count=lone, total=len(units))]
 
 
 def _codes(series: pd.Series, what: str, advice: str) -> Integers:
@@ -104,19 +102,16 @@ def _codes(series: pd.Series, what: str, advice: str) -> Integers:
     return codes
 
 
-def sampling_warnings(weights: Floats | None, clusters: Integers | None) -> list[str]:
-    """Doubt a design that leaves little independent information."""
-    warnings = []
-    if weights is not None:
-        effective = weights.sum() ** 2 / np.square(weights).sum()
-        if effective < min(MIN_ROWS, len(weights) / 2):
-            warnings.append(
-                f"The weights are so uneven that the rows count as only {effective:.0f}, and the "
-                "intervals may be too narrow. Check or trim the largest weights."
-            )
-    if clusters is not None and (n_clusters := clusters.max() + 1) < _ENOUGH_CLUSTERS:
-        warnings.append(
-            f"There are only {n_clusters} clusters. With fewer than {_ENOUGH_CLUSTERS} the "
-            "intervals may be too narrow: read them as rough."
+def require_even_enough(weights: Floats) -> None:
+    effective = weights.sum() ** 2 / np.square(weights).sum()
+    if effective < min(MIN_ROWS, len(weights) / 2):
+        raise InputError(
+            f"The weights are so uneven that the rows count as only {effective:.0f}, and at least "
+            f"{MIN_ROWS} are needed. Check or trim the largest weights."
         )
-    return warnings
+
+
+def few_clusters(clusters: Integers | None) -> list[Notice]:
+    if clusters is None or (count := int(clusters.max()) + 1) >= _ENOUGH_CLUSTERS:
+        return []
+    return [Notice.of(Cause.FEW_CLUSTERS, count=count, enough=_ENOUGH_CLUSTERS)]

@@ -9,8 +9,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.data.columns.patterns import named_by
-from leftout.data.columns.spellings import MISSING, DecimalMark, common_mark, fitting_marks
+from leftout.data.columns.spellings import (
+    MISSING,
+    DecimalMark,
+    common_mark,
+    fitting_marks,
+    may_list_answers,
+)
 from leftout.data.files import limits
 from leftout.data.files.header import HEAD_ROWS, find_header, numbered_names, take_header
 from leftout.data.files.records import Records, even_records, has_even_rows, split_rows
@@ -55,7 +62,7 @@ def read_delimited(path: Path, request: ReadOptions) -> Table:
     notes = [f"{text.encoding} text separated by {_SEPARATORS[separator]}", *header_notes]
     notes += ["decimal commas"] * (decimal == ",")
     if text.encoding == "Windows-1252":
-        notes.append("give --encoding if letters look wrong")
+        notes.append(f"give {argument('encoding')} if letters look wrong")
     return Table(frame, (*notes, *records.notes), decimal, n_above)
 
 
@@ -136,12 +143,13 @@ def _fit_header(
 
 def _decimal_mark(rows: tuple[list[str], ...], separator: str) -> DecimalMark | None:
     cells = list(islice(chain(*rows), _SAMPLED_CELLS))
-    mark = common_mark(cells)
+    # Where commas also part the fields, a cell such as "1,3" is more often a list than a number.
+    mark = common_mark(one for one in cells if separator != "," or not may_list_answers(one))
     doubtful = (cell.strip() for cell in cells if "." in cell and fitting_marks(cell))
     # Semicolons come from the countries where 1.234 is more than a thousand.
     if mark is None and separator == ";" and (cell := next(doubtful, None)):
         raise InputError(
-            f"The file holds {cell}, where the point may mark decimals or thousands. "
-            "Give --decimal . for decimals or --decimal , for thousands."
+            f"The file holds {cell}, where the point may mark decimals or thousands. Give "
+            f"{argument('decimal', '.')} for decimals or {argument('decimal', ',')} for thousands."
         )
     return mark

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.data.columns.notation import Notation
 from leftout.data.columns.patterns import named_by, tidy_name
 from leftout.data.files.delimited import read_delimited
@@ -28,13 +29,13 @@ _READERS: dict[str, Reader] = {
 }
 # In these, people lay a table out by hand.
 _GRIDS = (read_delimited, read_workbook)
-# The options that only some readers take, with their flags.
+# The options that only some readers take, with the names of their arguments.
 _OPTIONS: dict[str, tuple[str, tuple[Reader, ...]]] = {
-    "sheet": ("--sheet", (read_workbook,)),
-    "encoding": ("--encoding", (read_delimited, read_labelled)),
-    "skip_rows": ("--skip-rows", _GRIDS),
-    "header_rows": ("--header-rows", _GRIDS),
-    "header": ("--no-header", _GRIDS),
+    "sheet": ("sheet", (read_workbook,)),
+    "encoding": ("encoding", (read_delimited, read_labelled)),
+    "skip_rows": ("skip_rows", _GRIDS),
+    "header_rows": ("header_rows", _GRIDS),
+    "header": ("no_header", _GRIDS),
 }
 
 
@@ -98,4 +99,6 @@ def _refuse_idle_options(path: Path, options: ReadOptions) -> None:
         used = replace(used, header_rows=1)
     for name, (flag, _) in _OPTIONS.items():
         if getattr(used, name) != getattr(options, name):
-            raise InputError(f"{flag} does not apply to a file like {path.name}. Leave it out.")
+            raise InputError(
+                f"{argument(flag)} does not apply to a file like {path.name}. Leave it out."
+            )

@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,12 +47,15 @@ def read_groups_file(path: Path) -> GroupsFile:
 
 
 def groups_within(
-    groups: Mapping[str, list[str]], columns: Collection[str], path: Path
+    file: GroupsFile, columns: Collection[str], path: Path
 ) -> tuple[dict[str, list[str]], str]:
     """Each group's columns in a table, and a sentence on any members that the table lacks."""
-    own_name = {tidy_name(name): name for name in columns}
+    groups, own_name = file.groups, {tidy_name(name): name for name in columns}
     entries = dict.fromkeys(entry for members in groups.values() for entry in members)
     matches = {entry: matching(tidy_name(entry), own_name) for entry in entries}
+    if file.has_gene_sets:
+        # A star is part of some names, as in HLA-A*02.
+        matches = {entry: own * (own == [tidy_name(entry)]) for entry, own in matches.items()}
     absent = [entry for entry in entries if not matches[entry]]
     if len(absent) == len(entries):
         raise InputError(

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import takewhile
 
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.data.checks.limits import MIN_ROWS
 from leftout.data.checks.orientation import TRANSPOSE_HINT, variables_in_rows
 from leftout.data.columns.patterns import tidy_name
@@ -22,6 +24,10 @@ def find_header(rows: Sequence[Sequence[object]], outcome: str | None) -> int | 
     A line such as "Outcome, chd" above the table names it too, and so may a cell of the data.
     The header has more words than either.
     """
+    if n_comments := _comments_above(rows):
+        position = find_header(rows[n_comments:], outcome)
+        if position == 0:
+            return n_comments
     if outcome is None:
         filled = [sum(map(bool, map(tidy_name, row))) for row in rows[:HEAD_ROWS]]
         first = next((at for at, count in enumerate(filled) if 2 * count > max(filled)), None)
@@ -33,6 +39,13 @@ def find_header(rows: Sequence[Sequence[object]], outcome: str | None) -> int | 
         if wanted in (tidy_name(cell).casefold() for cell in row)
     ]
     return max(naming, key=lambda position: len(_words(rows[position])), default=None)
+
+
+def _comments_above(rows: Sequence[Sequence[object]]) -> int:
+    """As in cBioPortal's files. A single such row may be the header itself."""
+    is_comment = (bool(row) and str(row[0]).startswith("#") for row in rows)
+    count = sum(takewhile(bool, is_comment))
+    return count if 1 < count < len(rows) and _words(rows[count]) else 0
 
 
 def take_header(
@@ -49,6 +62,9 @@ def take_header(
     if request.outcome and _is_a_variable(rows[position], rows[:position], request.outcome):
         raise variables_in_rows(request.outcome)
     n_above = max(position + 1, request.header_rows)
+    # Qualtrics puts each column's question and its id below the names.
+    if any(str(cell).startswith('{"ImportId"') for row in rows[position + 2 :][:1] for cell in row):
+        n_above = max(n_above, position + 3)
     if n_above >= len(rows):
         raise InputError("The file has no rows of data below its header.")
     notes = [f"header in row {numbers[position]}"] if numbers[position] > 1 else []
@@ -69,7 +85,7 @@ def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str | None) -> 
     names = max(map(_words, rows[:HEAD_ROWS]), key=len, default=[])
     problem = f"No column is named {outcome!r}." if outcome else "No row of names was found."
     if not "".join([outcome or "", *names]).isascii():
-        problem += " If the file is not UTF-8, UTF-16 or cp1252 text, give --encoding."
+        problem += f" If the file is not UTF-8, UTF-16 or cp1252 text, give {argument('encoding')}."
     if near := get_close_matches(outcome or "", names, n=1):
         return InputError(f"{problem} Did you mean {near[0]!r}?")
     if outcome and _has_named_rows(rows):
@@ -77,7 +93,8 @@ def outcome_not_found(rows: Sequence[Sequence[object]], outcome: str | None) -> 
     listed = ", ".join(repr(name[:60]) for name in names[:12]) + ", ..." * (len(names) > 12)
     return InputError(
         f"{problem}{f' The header seems to hold {listed}.' if names else ''} If the file has no "
-        f"header, give --no-header; if it is below row {HEAD_ROWS}, give --skip-rows."
+        f"header, give {argument('no_header', True)}; if it is below row {HEAD_ROWS}, give "
+        f"{argument('skip_rows')}."
     )
 
 

@@ -1,10 +1,15 @@
 """Stata, SPSS and SAS files, with their value labels."""
 
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
+from leftout.arguments import argument
 from leftout.data.columns.notation import Notation
 from leftout.data.columns.patterns import named_by, tidy_name
 from leftout.data.columns.spellings import as_text
@@ -37,13 +42,14 @@ def read_labelled(path: Path, request: ReadOptions) -> Table:
     read = getattr(pyreadstat, function)
     options = {} if request.encoding is None else {"encoding": request.encoding}
     if options and function == "read_por":
-        raise InputError("--encoding does not apply to an SPSS portable file. Leave it out.")
+        raise InputError(f"An SPSS portable file takes no {argument('encoding')}. Leave it out.")
     limits.check_bytes(path.stat().st_size)
     notes = [program]
     try:
         _, metadata = read(path, metadataonly=True, **options)
         limits.check_shape(metadata.number_rows or 0, metadata.number_columns)
         frame, metadata = read(path, **options)
+        frame = _with_long_times(frame, program, partial(read, path, **options))
         label_sets = metadata.value_labels
         if program == "SAS" and (catalog := _catalog_beside(path)):
             label_sets = pyreadstat.read_sas7bcat(catalog, request.encoding)[1].value_labels
@@ -51,7 +57,7 @@ def read_labelled(path: Path, request: ReadOptions) -> Table:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(
             f"Cannot read {path} as a {program} file: {error}. If its text is in an unusual "
-            "encoding, name that with --encoding."
+            f"encoding, name that with {argument('encoding')}."
         ) from error
     labels = {
         name: label_sets[label_set]
@@ -65,6 +71,19 @@ def read_labelled(path: Path, request: ReadOptions) -> Table:
     described = {name: text for name, text in metadata.column_names_to_labels.items() if text}
     frame = frame.set_axis(range(1, len(frame) + 1))
     return Table(frame, tuple(notes), labels=described, missing=missing)
+
+
+def _with_long_times(frame: pd.DataFrame, program: str, read: Callable[..., Any]) -> pd.DataFrame:
+    """A time of more than a day is a duration, which the reader would wrap around the clock."""
+    names = [name for name, cells in frame.items() if infer_dtype(cells) == "time"]
+    if not names:
+        return frame
+    unit = "ms" if program == "Stata" else "s"
+    for name, cells in read(usecols=names, disable_datetime_conversion=True)[0].items():
+        elapsed = pd.to_timedelta(cells.astype(float), unit)
+        if (elapsed.dt.days.fillna(0) != 0).any():
+            frame[name] = elapsed
+    return frame
 
 
 def _catalog_beside(path: Path) -> Path | None:
@@ -99,14 +118,18 @@ def _apply_labels(
             doubtful.append(f"{name!r} ({as_text(example)} is {label_of[example]!r})")
             continue
         levels = {code: label_of.get(code, as_text(code)) for code in codes}
+        counts = Counter(levels.values())
+        levels |= {
+            code: f"{own} ({as_text(code)})" for code, own in levels.items() if counts[own] > 1
+        }
         # Labelled numbers have the order of their codes, which an ordinal outcome needs.
-        in_order = list(dict.fromkeys(levels.values()))
+        in_order = list(levels.values())
         frame[name] = pd.Categorical(cells.map(levels), in_order, ordered=is_numeric)
         factors += 1
     if doubtful:
         raise InputError(
             f"Only some values have labels in {', '.join(doubtful)}. If a label means missing, "
-            "give --na LABEL. Otherwise give --numeric COLUMN to use the codes as numbers, or "
-            "--categorical COLUMN to use them as levels."
+            f"give it to {argument('na')}. Otherwise name the column in {argument('numeric')} to "
+            f"use the codes as numbers, or in {argument('categorical')} to use them as levels."
         )
     return frame, factors

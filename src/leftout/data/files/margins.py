@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.arrays import Floats
 from leftout.data.checks.far_rows import far_rows
 from leftout.data.columns.spellings import fitting_marks
@@ -53,7 +54,7 @@ def _refuse_further_header(frame: pd.DataFrame, rows_above: int) -> None:
         raise InputError(
             f"Row {frame.index[0]} of the file holds words such as {units[0][:60]!r} above columns "
             "of numbers. If the header goes on with units or questions, give the number of rows "
-            f"above the data: --header-rows {rows_above + n_rows}."
+            f"above the data: {argument('header_rows', rows_above + n_rows)}."
         )
 
 

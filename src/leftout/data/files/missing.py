@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.data.columns.names import ColumnNames
 from leftout.data.columns.patterns import named_by, tidy_name
 
@@ -25,5 +26,5 @@ def _split(entry: str, names: Collection[str], frame: pd.DataFrame) -> tuple[set
             return columns, entry[at + 1 :]
     name = entry.rpartition("=")[0]
     if any(map(str.isalpha, name)) and not frame.isin([entry]).any(axis=None):
-        raise ColumnNames(names).unknown(name, f"--na {entry}")
+        raise ColumnNames(names).unknown(name, argument("na", entry))
     return set(names), entry

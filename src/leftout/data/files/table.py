@@ -35,7 +35,8 @@ class ReadOptions:
         unused = named_by(self.drop, columns)
         if self.keep:
             unused |= set(columns) - named_by(self.keep, columns)
-        return unused - {self.outcome, *self.needed}
+        needed = {name.casefold() for name in (self.outcome, *self.needed) if name}
+        return {name for name in unused if name.casefold() not in needed}
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import chardet
 
+from leftout.arguments import argument
 from leftout.data.files import limits
 from leftout.errors import InputError
 
@@ -47,16 +48,18 @@ def read_text(path: Path, encoding: str | None = None) -> Text:
         raise InputError(
             f"{path} is not a text file. A workbook or a Parquet, Stata, SPSS or SAS file needs "
             "its usual ending, such as .xlsx, and an archive must be unpacked. If it is text, "
-            "name its encoding with --encoding."
+            f"name its encoding with {argument('encoding')}."
         )
     try:
         utf8 = io.TextIOWrapper(io.BytesIO(data), encoding).read().encode()
     except LookupError as error:
-        raise InputError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from error
+        raise InputError(
+            f"{argument('encoding', encoding)} is unknown. Try utf-8 or cp1252."
+        ) from error
     except UnicodeError as error:
         raise InputError(
             f"{path} is not {encoding} text. Save it as UTF-8, or name its encoding with "
-            "--encoding."
+            f"{argument('encoding')}."
         ) from error
     utf8 = utf8.removeprefix(codecs.BOM_UTF8)
     return Text(utf8 if utf8.endswith(b"\n") else utf8 + b"\n", encoding)

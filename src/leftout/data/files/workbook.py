@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -17,8 +17,10 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from leftout.data.columns.spellings import common_mark
+from leftout.arguments import argument
+from leftout.data.columns.spellings import common_mark, may_list_answers
 from leftout.data.files import limits
+from leftout.data.files.formulas import refuse_uncalculated
 from leftout.data.files.header import (
     HEAD_ROWS,
     find_header,
@@ -43,12 +45,18 @@ def read_workbook(path: Path, request: ReadOptions) -> Table:
             "without a password, or as CSV."
         ) from error
     if not rows:
-        raise InputError(f"Sheet {sheet!r} has no rows of data. Choose another with --sheet.")
+        raise InputError(
+            f"Sheet {sheet!r} has no rows of data. Choose another with {argument('sheet')}."
+        )
     numbers = range(request.skip_rows + 1, request.skip_rows + 1 + len(rows))
     header, n_above, header_notes = take_header(rows, numbers, request)
     names = header or numbered_names(len(rows[0]))
     frame = pd.DataFrame(rows[n_above:], numbers[n_above:], names, dtype=object)
-    decimal = common_mark(chain(*rows[n_above : n_above + HEAD_ROWS]))
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        refuse_uncalculated(path, sheet, frame, request.ignored(names))
+    decimal = common_mark(
+        filterfalse(may_list_answers, chain(*rows[n_above : n_above + HEAD_ROWS]))
+    )
     return Table(frame, (note, *header_notes), decimal, n_above)
 
 
@@ -84,7 +92,8 @@ def _choose_sheet(workbook: CalamineWorkbook, request: ReadOptions) -> tuple[str
             raise InputError(f"{problem} The sheets are {listed}.")
     if len(fitting) > 1:
         raise InputError(
-            f"The table could be on sheet {' or '.join(map(repr, fitting))}. Choose with --sheet."
+            f"The table could be on sheet {' or '.join(map(repr, fitting))}. "
+            f"Choose with {argument('sheet')}."
         )
     return fitting[0], f"sheet {fitting[0]!r}" + f" of {len(sheets)}" * (len(sheets) > 1)
 

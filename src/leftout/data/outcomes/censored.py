@@ -10,6 +10,7 @@ from leftout.data.outcomes.description import OutcomeDescription
 from leftout.data.outcomes.follow_up import EVENT, FollowUp
 from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import ENOUGH_EVENTS, Outcome, TargetKind
+from leftout.notices import Cause, Notice
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,8 @@ class TimeToEvent(Outcome):
     """As they were recorded, also after the last horizon."""
     event_column: str
     cause_code: str | None = None
+    censored_codes: tuple[str, ...] = ()
+    """Those that the user named."""
     time_unit: str | None = None
 
     target_kind = TargetKind.HORIZONS
@@ -80,13 +83,9 @@ class TimeToEvent(Outcome):
         most = 1 if self.type == "risk" else np.array(self.follow_up.horizons, means.dtype)
         return np.sort(np.clip(means, 0, most), axis=-1)
 
-    def few_events(self, weights: Floats, place: str = "") -> str | None:
-        horizons = self.follow_up.horizons
-        first = self.follow_up.take(weights > 0).until(horizons[0]).counts
+    def few_events(self, weights: Floats) -> Notice | None:
+        first = self.follow_up.take(weights > 0).until(self.follow_up.horizons[0]).counts
         if first.events >= ENOUGH_EVENTS:
             return None
-        which = f" of {first.horizon:g}" * (len(horizons) > 1)
-        return (
-            f"There are too few events{place}: {first.events} by the horizon{which}, and intervals "
-            f"need about {ENOUGH_EVENTS}. Use a later horizon, or read the intervals as rough."
-        )
+        facts = {"count": first.events, "time": first.horizon, "enough": ENOUGH_EVENTS}
+        return Notice(Cause.FEW_BY_HORIZON, facts=facts)

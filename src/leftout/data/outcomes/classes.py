@@ -9,6 +9,7 @@ from leftout.arrays import Floats, Integers
 from leftout.data.outcomes.description import OutcomeDescription
 from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import ENOUGH_EVENTS, Outcome, TargetKind
+from leftout.notices import Cause, Notice
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Classes(Outcome):
     def frame(self, means: Floats, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(self._probabilities(means), index, list(self.classes))
 
-    def few_events(self, weights: Floats, place: str = "") -> str | None:
+    def few_events(self, weights: Floats) -> Notice | None:
         inside = weights > 0
         codes, weights = self.codes[inside], weights[inside]
         present = np.unique(codes)
@@ -51,12 +52,8 @@ class Classes(Outcome):
         counts = np.round(totals[present] ** 2 / squares[present])
         if counts.min() >= ENOUGH_EVENTS:
             return None
-        return (
-            f"There are too few events{place}: class {self.classes[present[counts.argmin()]]!r} "
-            f"{'counts as' if np.ptp(weights) else 'has'} {counts.min():.0f} rows, and intervals "
-            f"need about {ENOUGH_EVENTS}. Collect more data, merge classes, or read the intervals "
-            "as rough."
-        )
+        label, rows = self.classes[present[counts.argmin()]], int(counts.min())
+        return Notice.of(Cause.FEW_IN_A_CLASS, label=label, n_rows=rows, enough=ENOUGH_EVENTS)
 
     def _probabilities(self, means: Floats) -> Floats:
         return means
@@ -116,17 +113,13 @@ class OrderedClasses(Classes):
         # Sorting never moves estimates away from a monotone truth (Chernozhukov et al., 2009).
         return -np.sort(-np.clip(means, 0, 1), axis=-1)
 
-    def few_events(self, weights: Floats, place: str = "") -> str | None:
+    def few_events(self, weights: Floats) -> Notice | None:
         """A rare class at one end adds little to the score, so the most even cut decides."""
         targets = self.targets[weights > 0]
         above = targets.sum(axis=0)
         if (rows := int(np.minimum(above, len(targets) - above).max())) >= ENOUGH_EVENTS:
             return None
-        return (
-            f"There are too few events{place}: every cut between the classes leaves at most {rows} "
-            f"rows on one side, and intervals need about {ENOUGH_EVENTS}. Collect more data, or "
-            "read the intervals as rough."
-        )
+        return Notice.of(Cause.FEW_BESIDE_CUTS, n_rows=rows, enough=ENOUGH_EVENTS)
 
     def _probabilities(self, means: Floats) -> Floats:
         return between_cut_points(means)

@@ -1,20 +1,20 @@
 """Signs of survival data that a `Survival` cannot describe, and of columns that give it away."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.column import Column
 from leftout.data.columns.dates import read_dates
 from leftout.data.outcomes.censored import TimeToEvent
-from leftout.data.outcomes.follow_up import CENSORED, EVENT
-from leftout.data.outcomes.outcome import Outcome
-from leftout.data.outcomes.survival import censored_time_warnings
-from leftout.data.phrases import DROP, quoted
+from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT
 from leftout.data.sources import Source
+from leftout.errors import InputError
 
 _SAMPLED_ROWS = 5000
 _MOST_CELLS = 5_000_000
@@ -25,18 +25,19 @@ _UNLIKELY_COUNT = 15
 """Where so many cases are expected, seeing none is no chance: the odds are one in three million."""
 _NEARLY_ALL = 0.99
 _MANY_TIES = 0.2
+_ENTRY_NAME = re.compile(r"entry|enter|enrol|start|begin|trunc|left|^t(ime)?_?0$", re.I)
 _LANDMARK = (
     "choose a landmark time, keep one row for each subject who is under observation then, with the "
     "columns as they were then, and count the time from it"
 )
 
 
-def recoded_columns(sources: Mapping[str, Source], frame: pd.DataFrame) -> dict[str, str]:
-    """The columns that a time or an event was recoded from in the call, each with a warning."""
-    recoded = {}
+def recoded_columns(sources: Mapping[str, Source], frame: pd.DataFrame) -> list[str]:
+    """The columns that a time or an event was recoded from in the call."""
+    recoded = []
     for use in ("time", "event"):
         source = sources.get(use)
-        if source is None or source.in_table or source.name not in frame:
+        if source is None or not source.is_recoded:
             continue
         pairs = pd.DataFrame({"from": frame[source.name], "to": source.series}).dropna()
         if use == "event":
@@ -45,35 +46,33 @@ def recoded_columns(sources: Mapping[str, Source], frame: pd.DataFrame) -> dict[
         else:
             is_recoded = pairs.rank().corr().iloc[0, 1] > _NEARLY_ALL
         if is_recoded:
-            recoded[source.name] = (
-                f"Column {source.name!r} was left out, since the {use} was made from it. To say so "
-                f"yourself, {DROP}."
-            )
+            recoded.append(source.name)
     return recoded
 
 
-def outcome_guards(
-    outcome: Outcome,
-    columns: Sequence[Column],
-    frame: pd.DataFrame,
-    used: Booleans,
-    clustering: Sequence[Source],
-) -> list[str]:
-    """Warnings that the outcome, beside these features and this table, is not what it seems."""
-    if outcome.type == "continuous":
-        return censored_time_warnings(outcome.name, outcome.values, frame, used)
-    if not isinstance(outcome, TimeToEvent):
-        return []
-    table = frame if used.all() else frame[used]
-    subjects = {one.name: one.series[used] for one in clustering}
+def refuse_other_follow_up(
+    outcome: TimeToEvent,
+    table: pd.DataFrame,
+    clusters: Mapping[str, pd.Series],
+    declared: Collection[str],
+    dropped: Collection[str],
+) -> None:
+    """Refuse rows that are not each one subject, followed from time zero.
+
+    `table` has the rows in use. A `declared` column is taken for what the user says it is, and a
+    `dropped` one for a time of entry only if its name says so too.
+    """
+    subjects, others = dict(clusters), [name for name in table if name not in declared]
     if table.size <= _MOST_CELLS:
-        subjects |= {str(name): cells for name, cells in table.items() if _may_be_subjects(cells)}
-    rows = np.random.default_rng(0).permutation(len(table))[:_SAMPLED_ROWS]
-    sampled, features = outcome.take(rows), {one.name: one.values[rows] for one in columns}
-    return [
-        *(_repeated_subjects(outcome, subjects) or _late_entry(sampled, table.iloc[rows])),
-        *_giveaways(sampled, features, table.iloc[rows]),
-    ]
+        subjects |= {name: table[name] for name in others if _may_be_subjects(table[name])}
+    _refuse_repeated_subjects(outcome, subjects)
+    others = [name for name in others if name not in dropped or _ENTRY_NAME.search(name)]
+    rows = _sampled(len(table))
+    _refuse_late_entry(outcome.take(rows), table.iloc[rows][others])
+
+
+def _sampled(n_rows: int) -> Integers:
+    return np.random.default_rng(0).permutation(n_rows)[:_SAMPLED_ROWS]
 
 
 def _may_be_subjects(cells: pd.Series) -> bool:
@@ -82,7 +81,7 @@ def _may_be_subjects(cells: pd.Series) -> bool:
     return _UNLIKELY_COUNT <= cells.nunique() <= cells.count() - _UNLIKELY_COUNT
 
 
-def _repeated_subjects(outcome: TimeToEvent, candidates: Mapping[str, pd.Series]) -> list[str]:
+def _refuse_repeated_subjects(outcome: TimeToEvent, candidates: Mapping[str, pd.Series]) -> None:
     """In start and stop rows, only a subject's last row can end in an event."""
     time, ended = pd.Series(outcome.values), outcome.endings != CENSORED
     for name, cells in candidates.items():
@@ -93,16 +92,14 @@ def _repeated_subjects(outcome: TimeToEvent, candidates: Mapping[str, pd.Series]
             continue
         expected = is_earlier.sum() * ended[is_earlier | is_last].mean()
         if expected >= _UNLIKELY_COUNT and ended[is_earlier].sum() <= (1 - _NEARLY_ALL) * expected:
-            return [
+            raise InputError(
                 f"Several rows share each value of {name!r}, and only the last of them ever has an "
-                "event, as in start and stop rows. They were analysed as separate subjects, so the "
-                "risks are too low and the result is wrong. Give one row for each subject: "
-                f"{_LANDMARK}."
-            ]
-    return []
+                "event, as in start and stop rows. Those are not supported, and as separate "
+                f"subjects they would lower the risks. Give one row for each subject: {_LANDMARK}."
+            )
 
 
-def _late_entry(outcome: TimeToEvent, table: pd.DataFrame) -> list[str]:
+def _refuse_late_entry(outcome: TimeToEvent, table: pd.DataFrame) -> None:
     """No row ends before its entry, though many end before the entry of others."""
     for name, cells in table.select_dtypes(["number", "timedelta"], exclude="complex").items():
         days = read_dates(cells)
@@ -110,13 +107,13 @@ def _late_entry(outcome: TimeToEvent, table: pd.DataFrame) -> list[str]:
         known = ~np.isnan(entry)
         entry, time = entry[known], outcome.values[known]
         if len(entry) and (entry >= 0).all() and _always_precedes(entry, time):
-            return [
+            raise InputError(
                 f"No row ends before its {name!r}, which suggests late entry (left truncation), or "
-                "start and stop rows. Neither is supported: subjects count as at risk from time "
-                "zero, so the risks are too low and the result is wrong. Count the time from each "
-                f"subject's entry, or {_LANDMARK}."
-            ]
-    return []
+                "start and stop rows. Neither is supported, since subjects count as at risk from "
+                f"time zero. Count the time from each subject's entry, or {_LANDMARK}. If the "
+                f"column was known at time zero, give {argument('numeric', str(name))}; if it was "
+                f"recorded later, drop it ({argument('drop', str(name))})."
+            )
 
 
 def _always_precedes(entry: Floats, time: Floats) -> bool:
@@ -129,24 +126,19 @@ def _always_precedes(entry: Floats, time: Floats) -> bool:
     return bool(by_chance >= _UNLIKELY_COUNT)
 
 
-def _giveaways(
-    outcome: TimeToEvent, features: Mapping[str, Floats], table: pd.DataFrame
-) -> list[str]:
-    time, is_event = outcome.values, outcome.endings == EVENT
-    culprits = {
-        "event": [name for name, values in features.items() if _tells_event(values, is_event)],
-        "time": [
-            *(name for name, values in features.items() if _tells_time(values, time)),
-            *_dates_that_span(time, features, table),
-        ],
-    }
-    return [
-        f"Column {quoted(list(dict.fromkeys(names)))} gives the {what} away, which leaves little "
-        "for the others to add. A column must be known when follow-up starts. If it was recorded "
-        f"later, {DROP}, or count the time from a landmark at which it is known."
-        for what, names in culprits.items()
-        if names
+def giveaways(outcome: TimeToEvent, columns: Sequence[Column], table: pd.DataFrame) -> list[str]:
+    """The features that tell how or when follow-up ended, and so were not known at its start."""
+    rows = _sampled(len(table))
+    time, endings = outcome.values[rows], outcome.endings[rows]
+    features = {one.name: one.values[rows] for one in columns}
+    kinds = [endings == EVENT, endings != CENSORED, endings == COMPETING]
+    kinds = kinds if kinds[-1].any() else kinds[:1]
+    telling = [
+        name
+        for name, values in features.items()
+        if _tells_time(values, time) or any(_tells_event(values, one) for one in kinds)
     ]
+    return list(dict.fromkeys([*telling, *_dates_that_span(time, features, table.iloc[rows])]))
 
 
 def _tells_event(values: Floats, is_event: Booleans) -> bool:

@@ -11,6 +11,7 @@ from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.outcomes.description import OutcomeDescription, OutcomeType
 from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.outcomes.links import Link
+from leftout.notices import Cause, Notice
 
 ENOUGH_EVENTS = 50
 """With fewer, intervals cover less often than they say."""
@@ -89,8 +90,8 @@ class Outcome:
         """Predicted targets, rows by outputs, as `Fit.predictions` gives them."""
         return pd.DataFrame(means, index, list(self.target_labels or [self.name]))
 
-    def few_events(self, weights: Floats, place: str = "") -> str | None:
-        """A warning if the rows with these weights have too few events. `place` says where."""
+    def few_events(self, weights: Floats) -> Notice | None:
+        """A warning if the rows with these weights have too few events."""
         return None
 
 
@@ -128,10 +129,7 @@ class Count(Outcome):
         smallest = min(1 / self.exposure.sum(), 0.01 * typical)
         return np.where(means > 0, np.maximum(means, smallest), 0.01 * typical).astype(means.dtype)
 
-    def few_events(self, weights: Floats, place: str = "") -> str | None:
-        if (rows := np.count_nonzero(self.values[weights > 0])) >= ENOUGH_EVENTS:
+    def few_events(self, weights: Floats) -> Notice | None:
+        if (rows := int(np.count_nonzero(self.values[weights > 0]))) >= ENOUGH_EVENTS:
             return None
-        return (
-            f"There are too few events{place}: only {rows} rows have any, and intervals need about "
-            f"{ENOUGH_EVENTS}. Collect more data, or read the intervals as rough."
-        )
+        return Notice.of(Cause.FEW_COUNTS, n_rows=rows, enough=ENOUGH_EVENTS)

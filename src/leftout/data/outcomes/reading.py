@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.checks.limits import MAX_CLASSES
-from leftout.data.checks.missing_codes import code_warnings, refuse_codes_beside_classes
+from leftout.data.checks.missing_codes import sure_codes, without
 from leftout.data.columns.cells import Numbers, read_cells, read_numbers
 from leftout.data.columns.labels import Labels, read_levels, sort_labels
-from leftout.data.columns.spellings import spells_missing
+from leftout.data.columns.spellings import as_text, spells_missing
 from leftout.data.frames import as_series
 from leftout.data.outcomes.classes import Classes, OrderedClasses, TwoClasses
+from leftout.data.outcomes.grades import leading_numbers, read_in_order, says_no_answer
 from leftout.data.outcomes.outcome import Count, Outcome
 from leftout.data.phrases import counted, quoted, rows
 from leftout.errors import InputError, require_choice
@@ -22,13 +24,12 @@ from leftout.errors import InputError, require_choice
 _TYPES = ("auto", "continuous", "binary", "multiclass", "ordinal", "count")
 _SYNONYMS = {"false": "0", "true": "1"}
 _LOGARITHM = re.compile(r"(?<![A-Za-z])(?i:log|ln|offset)(?![a-z])|^(?i:log)(?!in|ged|on)")
-_DECLARE = "(`outcome_type=` or --outcome-type)"
 
 
 def read_outcome(values: Any, name: str, outcome_type: str = "auto") -> Outcome:
     """Read an outcome that has a value in every row."""
     series = as_series(values, name)
-    cells = read_outcome_cells(series, name, outcome_type)
+    cells, _ = without_codes(read_outcome_cells(series, name, outcome_type), name, outcome_type)
     missing = is_missing(cells)
     if missing.any():
         raise InputError(
@@ -41,9 +42,9 @@ def read_outcome_cells(series: pd.Series, name: str, outcome_type: str) -> Numbe
     """Read the outcome's cells, of which some may be missing."""
     require_choice("outcome_type", outcome_type, _TYPES)
     what = f"The outcome {name!r}"
-    otherwise = f"declare the outcome to be classes {_DECLARE}"
+    otherwise = f"declare the outcome to be classes ({argument('outcome_type')})"
     if outcome_type == "ordinal":
-        return _read_in_order(series, what)
+        return read_in_order(series, what, is_declared=is_ordered(series))
     if outcome_type == "continuous" and is_ordered(series):
         return _read_as_scores(series, what)
     if outcome_type in ("continuous", "count"):
@@ -53,29 +54,29 @@ def read_outcome_cells(series: pd.Series, name: str, outcome_type: str) -> Numbe
     return read_levels(series, what)
 
 
+def without_codes(
+    cells: Numbers | Labels, name: str, outcome_type: str
+) -> tuple[Numbers | Labels, list[str]]:
+    """With the codes for missing made missing; and those codes."""
+    what = f"The outcome {name!r}"
+    if isinstance(cells, Numbers):
+        is_class = outcome_type == "multiclass" or cells.is_date
+        codes = () if is_class else sure_codes(cells.values, name, what)
+        return replace(cells, values=without(cells.values, codes)), list(map(as_text, codes))
+    is_code = spells_missing(cells.names)
+    # Among countries or regions, NA is one of them.
+    if len(cells.names) > 3 and cells.names.str.fullmatch("[A-Z]{2,4}").all():
+        is_code = np.zeros_like(is_code)
+    if outcome_type in ("ordinal", "binary") and len(cells.names) > 2:
+        numbers = leading_numbers(cells.names)
+        is_code = is_code | np.isin(numbers, sure_codes(cells.spread(numbers), name, what))
+        is_code |= says_no_answer(cells.names)
+    kept = cells.recode(np.where(is_code, -1, np.cumsum(~is_code) - 1), cells.names[~is_code])
+    return kept, [repr(one) for one in cells.names[is_code]]
+
+
 def is_ordered(series: pd.Series) -> bool:
     return isinstance(series.dtype, pd.CategoricalDtype) and bool(series.dtype.ordered)
-
-
-def _read_in_order(series: pd.Series, what: str) -> Labels:
-    """Classes in their declared order, or in that of the numbers that they are or begin with."""
-    if is_ordered(series):
-        return read_levels(series, what)
-    labels = read_levels(series, what)
-    kept = ~spells_missing(labels.names)
-    labels = labels.recode(np.where(kept, np.cumsum(kept) - 1, -1), labels.names[kept])
-    names = labels.names.str.lower().map(lambda name: _SYNONYMS.get(name, name))
-    numbers = pd.to_numeric(names, errors="coerce")
-    if numbers.hasnans:
-        numbers = pd.to_numeric(names.str.extract(r"^(-?[0-9]+(?:\.[0-9]+)?)", expand=False))
-    if numbers.hasnans or numbers.has_duplicates:
-        raise InputError(
-            f"{what} is declared ordinal, but nothing gives the order of {quoted(labels.names)}. "
-            "Make it an ordered categorical, as pandas.Categorical(values, [lowest, ..., highest], "
-            "ordered=True) does, or number the classes, such as '1 mild' and '2 severe'."
-        )
-    order = numbers.argsort()
-    return labels.recode(np.argsort(order), labels.names[order])
 
 
 def _read_as_scores(series: pd.Series, what: str) -> Numbers:
@@ -106,8 +107,6 @@ def type_outcome(
         return _classes(classes if keeps_order else sort_labels(classes), name, outcome_type)
     values = cells.values[used].astype(float, copy=False)
     n_distinct = len(pd.unique(values))
-    if outcome_type in ("auto", "binary") and n_distinct > 2:
-        refuse_codes_beside_classes(values, name)
     if n_distinct > 1 and (
         outcome_type == "continuous" or (outcome_type == "auto" and n_distinct > 2)
     ):
@@ -121,11 +120,11 @@ def with_event(outcome: Outcome, positive: Any) -> Outcome:
         return outcome
     if not isinstance(outcome, TwoClasses):
         if outcome.classes:
-            found = f"has {len(outcome.classes)}. Ask for each (`by_class=True` or --by-class)"
+            found = f"has {len(outcome.classes)}. Ask for each ({argument('by_class', True)})"
         elif outcome.follow_up:
-            found = "is a time to an event. Name the event as its cause (`cause=` or --cause)"
+            found = f"is a time to an event. Name the event as its cause ({argument('cause')})"
         else:
-            found = "is a number. Leave `positive` out"
+            found = f"is a number. Leave {argument('positive')} out"
         raise InputError(f"positive names one of two classes, but {outcome.name!r} {found}.")
     (position,) = positions_among(outcome.classes, [str(positive)])
     if position < 0:
@@ -156,7 +155,7 @@ def read_counts(counts: pd.Series, name: str, exposure: pd.Series | None, per: s
     if (flawed := (counts < 0) | (counts % 1 != 0)).any():
         raise InputError(
             f"{what} is a count, but is negative or a fraction in {rows(counts.index[flawed])}. "
-            "Give the counts themselves, and what they are divided by as `exposure=` (--exposure)."
+            f"Give the counts themselves, and what they are divided by as {argument('exposure')}."
         )
     lengths = np.ones(len(counts)) if exposure is None else _read_exposure(exposure, str(per))
     if not np.ptp(rates := counts.to_numpy(float) / lengths):
@@ -179,23 +178,13 @@ def _read_exposure(series: pd.Series, name: str) -> Floats:
     return numbers.values.astype(float)
 
 
-def outcome_warnings(outcome: Outcome) -> list[str]:
-    """Doubt values and classes that probably stand for missing."""
-    if isinstance(outcome, Count) and _LOGARITHM.search(outcome.exposure_name or ""):
-        return [
-            f"The exposure {outcome.exposure_name!r} is named like a logarithm, but was taken as "
-            "the exposure itself, which the counts are divided by. Unlike a regression's offset, "
-            "it must not be logged: give the lengths themselves (`exposure=` or --exposure)."
-        ]
-    if not outcome.classes:
-        return code_warnings(outcome.values, outcome.name) if outcome.type == "continuous" else []
-    classes = pd.Index(outcome.classes, dtype=str)
-    if doubtful := classes[spells_missing(classes)].tolist():
-        return [
-            f"The outcome {outcome.name!r} has {quoted(doubtful)} among its classes. If that "
-            "means missing, make those cells empty."
-        ]
-    return []
+def refuse_logged_exposure(name: str) -> None:
+    if _LOGARITHM.search(name):
+        raise InputError(
+            f"The exposure {name!r} is named like a logarithm. Unlike a regression's offset, it "
+            "must not be logged, so give the lengths themselves. If these are they, give "
+            f"{argument('numeric', name)}."
+        )
 
 
 def _classes(labels: Labels, name: str, outcome_type: str) -> Outcome:
@@ -206,12 +195,12 @@ def _classes(labels: Labels, name: str, outcome_type: str) -> Outcome:
     if outcome_type == "binary" and n_classes > 2:
         raise InputError(
             f"{what} is declared binary, but has {n_classes:,} values: {quoted(labels.names)}. "
-            f"Recode it as two, or change its type {_DECLARE}."
+            f"Recode it as two, or change its type ({argument('outcome_type')})."
         )
     if n_classes > MAX_CLASSES:
         raise InputError(
             f"{what} has {n_classes:,} classes ({quoted(labels.names)}); the limit is "
-            f"{MAX_CLASSES}. Merge classes, or read it as continuous {_DECLARE}."
+            f"{MAX_CLASSES}. Merge classes, or read it as continuous ({argument('outcome_type')})."
         )
     is_lone = labels.counts < 2
     if outcome_type == "ordinal":

@@ -1,47 +1,56 @@
 """From the arguments that give an outcome to its cells, before it is known which rows are used."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from leftout.arrays import Booleans
-from leftout.data.columns.labels import read_levels
-from leftout.data.columns.spellings import spells_missing
+from leftout.data.columns.labels import Labels, read_levels
+from leftout.data.columns.names import as_list
+from leftout.data.columns.spellings import as_text, spells_missing
 from leftout.data.outcomes import reading, survival
 from leftout.data.outcomes.censored import TimeToEvent
+from leftout.data.outcomes.endings import read_endings
 from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.phrases import quoted, rows
 from leftout.data.sources import Source
 from leftout.errors import InputError
+from leftout.notices import Cause, Notice
 
 
 @dataclass(frozen=True)
 class OutcomeCells:
     missing: Booleans
-    incomplete: tuple[str, ...]
-    """The names of the columns that have the gaps."""
     outcome_in: Callable[[Booleans], Outcome]
     """The outcome of the rows that are marked, none of which is missing."""
     note: str = ""
     change: str = ""
-    warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
 
-def read_cells_of(y: Any, sources: Mapping[str, Source], outcome_type: str) -> OutcomeCells:
+def read_cells_of(
+    y: Any, sources: Mapping[str, Source], outcome_type: str, real: Collection[str] = ()
+) -> OutcomeCells:
+    """The values of the columns in `real` are no codes, and an exposure among them no logarithm."""
     exposure = sources.get("exposure")
     if isinstance(y, survival.Survival):
         if exposure or outcome_type != "auto":
             raise InputError("A time to an event takes neither exposure nor outcome_type.")
-        return _times(y, sources["time"], sources["event"])
+        return _times(y, sources["time"], sources["event"], real)
     if exposure and outcome_type not in ("auto", "count"):
         raise InputError(f"exposure is for a count, not for outcome_type={outcome_type!r}.")
-    name, series, _ = sources["y"]
+    name, series = sources["y"].name, sources["y"].series
     outcome_type = "count" if exposure else outcome_type
     cells: Any = reading.read_outcome_cells(series, name, outcome_type)
+    codes: list[str] = []
+    if name not in real:
+        cells, codes = reading.without_codes(cells, name, outcome_type)
+    if exposure and exposure.name not in real:
+        reading.refuse_logged_exposure(exposure.name)
 
     def outcome_in(used: Booleans) -> Outcome:
         if outcome_type != "count":
@@ -52,14 +61,21 @@ def read_cells_of(y: Any, sources: Mapping[str, Source], outcome_type: str) -> O
             return reading.read_counts(counts, name, None, None)
         return reading.read_counts(counts, name, exposure.series[used], exposure.name)
 
-    warnings = (cells.doubt,) if cells.doubt else ()
     missing = reading.is_missing(cells)
-    return OutcomeCells(missing, (name,), outcome_in, cells.note, cells.change, warnings)
+    return OutcomeCells(missing, outcome_in, cells.note, cells.change, code_notices(name, codes))
+
+
+def code_notices(name: str, codes: Sequence[str]) -> tuple[Notice, ...]:
+    return (Notice.of(Cause.MISSING_CODES, [name], code=codes[-1]),) if codes else ()
 
 
 def known_classes(source: Source, fitted: Outcome) -> OutcomeCells:
     """New cells as the classes of a fit, in its order and with its event."""
     labels = read_levels(source.series, f"The outcome {source.name!r}")
+    codes: list[str] = []
+    if (reading.positions_among(fitted.classes, labels.names.tolist()) < 0).any():
+        cells, codes = reading.without_codes(labels, source.name, fitted.type)
+        labels = cast(Labels, cells)
     positions = reading.positions_among(fitted.classes, labels.names.tolist())
     if (unknown := (positions < 0) & ~spells_missing(labels.names)).any():
         raise InputError(
@@ -77,14 +93,17 @@ def known_classes(source: Source, fitted: Outcome) -> OutcomeCells:
             )
         return replace(fitted, values=values[used])
 
-    return OutcomeCells(np.isnan(values), (source.name,), outcome_in)
+    return OutcomeCells(np.isnan(values), outcome_in, notices=code_notices(source.name, codes))
 
 
-def _times(y: survival.Survival, time: Source, event: Source) -> OutcomeCells:
-    times = survival.read_times(time.series, time.name)
-    endings = survival.read_endings(event.series, event.name, y.cause)
+def _times(
+    y: survival.Survival, time: Source, event: Source, real: Collection[str]
+) -> OutcomeCells:
+    times, codes = survival.read_times(time.series, time.name, is_real=time.name in real)
+    endings, event_code = read_endings(
+        event.series, event.name, y.cause, y.censored, trusts_zero=event.is_recoded
+    )
     horizons = survival.horizons_of(y, times, time.name)
-    gaps = {time.name: np.isnan(times.values), event.name: np.isnan(endings)}
 
     def outcome_in(used: Booleans) -> Outcome:
         follow_up = FollowUp.of(times.values[used], endings[used], horizons, y.target)
@@ -96,14 +115,14 @@ def _times(y: survival.Survival, time: Source, event: Source) -> OutcomeCells:
             follow_up=follow_up,
             endings=endings[used].astype(int),
             event_column=event.name,
-            cause_code=None if y.cause is None else str(y.cause).removesuffix(".0"),
+            cause_code=event_code,
+            censored_codes=tuple(map(as_text, as_list(y.censored))),
             time_unit="day" if times.is_date else None,
         )
 
     return OutcomeCells(
         missing=np.isnan(times.values) | np.isnan(endings),
-        incomplete=tuple(name for name, own in gaps.items() if own.any()),
         outcome_in=outcome_in,
         note=times.note,
-        warnings=tuple(survival.survival_warnings(y, endings)),
+        notices=code_notices(time.name, list(map(as_text, codes))),
     )

@@ -9,17 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from leftout.arguments import argument, is_called_from_r, is_on_the_command_line
 from leftout.arrays import Booleans, Floats
 from leftout.data.checks.limits import MIN_ROWS
+from leftout.data.checks.missing_codes import sure_codes, without
 from leftout.data.columns.cells import Numbers, read_numbers
-from leftout.data.columns.labels import read_labels
-from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT, FollowUp
+from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.phrases import counted, quoted, rows
 from leftout.errors import InputError, require_choice
 
 _MOST_HORIZONS = 20
-_CODES = {"false": "0", "no": "0", "true": "1", "yes": "1"}
-_CENSORED_WORDS = ("censored", "censor", "alive", "living", "none", "no event", "event-free")
 _FEWEST_EVENTS = 5
 _FEWEST_FOLLOWED, _LEAST_SHARE_FOLLOWED = 15, 0.03
 _TIME_NAME = re.compile(
@@ -28,7 +27,6 @@ _TIME_NAME = re.compile(
 _STATUS_NAME = re.compile(
     r"status|event|cens|dead|death|died|fail|relaps|recur|arrest|^delta", re.I
 )
-_ADVICE = "leftout.Survival(time, event, horizon), or --event and --horizon"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +37,17 @@ class Survival:
     ----------
     time, event : column name, or array of shape (rows,)
         The length of follow-up, and how it ended: 0, False or "no" if censored, and 1, True or
-        "yes" by the event.
+        "yes" by the event. Words such as "alive" and "dead", or "0:LIVING", are understood too.
     horizon : float, duration, or a list of up to 20
         The time, in the unit of `time`, by which the event is predicted. With several, a result
         has rows for each, after the overall rows, which use the Brier score averaged over them.
         At least 15 rows, and 3% of all, must still be followed at the last horizon.
     cause : int or str
-        The code of the event of interest. Censored rows have 0, or a word such as "censored" or
-        "alive". All other codes are competing events, after which the event cannot happen.
+        The code of the event of interest. All other codes but that of censoring are competing
+        events, after which the event cannot happen.
+    censored : int or str, or a list of them
+        The code that means censored, such as 1 for CDISC's CNSR. By default it is 0, or a word such
+        as "censored" or "alive". A column that is named for censoring needs it.
     target : {"risk", "restricted_mean"}
         Whether the event happens by the horizon, or the time that is free of it until then.
 
@@ -61,14 +62,24 @@ class Survival:
     horizon: Any
     cause: Any = None
     target: str = "risk"
+    censored: Any = None
 
     def __init__(
-        self, time: Any, event: Any, horizon: Any, *, cause: Any = None, target: str = "risk"
+        self,
+        time: Any,
+        event: Any,
+        horizon: Any,
+        *,
+        cause: Any = None,
+        censored: Any = None,
+        target: str = "risk",
     ) -> None:
         require_choice("target", target, ("risk", "restricted_mean"))
         horizons = _checked_horizons(horizon)
         horizon = horizons if len(horizons) > 1 else horizons[0]
-        vars(self).update(time=time, event=event, horizon=horizon, cause=cause, target=target)
+        vars(self).update(
+            time=time, event=event, horizon=horizon, cause=cause, censored=censored, target=target
+        )
 
 
 def _checked_horizons(given: Any) -> tuple[Any, ...]:
@@ -111,49 +122,22 @@ def horizons_of(survival: Survival, times: Numbers, name: str) -> tuple[float, .
     return tuple(one / pd.Timedelta(days=1) for one in horizons)
 
 
-def read_times(series: pd.Series, name: str) -> Numbers:
+def read_times(series: pd.Series, name: str, *, is_real: bool) -> tuple[Numbers, tuple[float, ...]]:
+    """The times, and any codes among them that were read as missing."""
     what = f"The time {name!r}"
     numbers = read_numbers(series, what, "choose another column")
     if numbers.dates and numbers.dates.kind != "durations":
         raise InputError(
             f"{what} holds dates. Subtract each row's start, to give a length of time."
         )
+    codes = () if is_real or numbers.is_date else sure_codes(numbers.values, name, what)
+    numbers = replace(numbers, values=without(numbers.values, codes).astype(float))
     if (negative := numbers.values < 0).any():
         raise InputError(
             f"{what} is negative in {rows(series.index[negative])}. Correct those times, or make "
             "them missing."
         )
-    return replace(numbers, values=numbers.values.astype(float))
-
-
-def read_endings(series: pd.Series, name: str, cause: Any) -> Floats:
-    """NaN where it is missing. No code is guessed: some studies write 1 for censored."""
-    what = f"The event {name!r}"
-    labels = read_labels(series, what)
-    folded, found = labels.names.str.lower(), sorted(labels.names)
-    codes = folded.map(lambda one: _CODES.get(one, one))
-    numbers = np.asarray(pd.to_numeric(codes, errors="coerce"), float)
-    if cause is None:
-        if (other := ~np.isin(numbers, (0, 1))).any():
-            raise InputError(
-                f"{what} must be 0 or false for censored, and 1 or true for the event, but has "
-                f"{quoted(labels.names[other])} in {rows(series.index[labels.rows_with(other)])}. "
-                "Recode it. If 0 is censored and the other codes are causes, name one (`cause=` or "
-                "--cause)."
-            )
-        return labels.spread(numbers)
-    asked = str(cause).lower()
-    number = pd.to_numeric(_CODES.get(asked, asked), errors="coerce")
-    wanted = (folded == asked) | (numbers == number)
-    censored = (numbers == 0) | folded.isin(_CENSORED_WORDS)
-    if not (wanted & ~censored).any():
-        raise InputError(
-            f"cause must be a code of {name!r} other than 0, not {cause!r}. The codes are "
-            f"{quoted(found)}."
-        )
-    if np.isnan(numbers).any() and not censored.any():
-        raise InputError(f"{what} has {quoted(found)}. Recode the censored rows as 0.")
-    return labels.spread(np.where(wanted, EVENT, np.where(censored, CENSORED, COMPETING)))
+    return numbers, codes
 
 
 def require_follow_up(follow_up: FollowUp, time: Floats) -> None:
@@ -183,15 +167,6 @@ def _usable(time: Floats, count: int) -> str:
     return f"Use a horizon of {horizon:g}, which {int((time > horizon).sum()):,} reach."
 
 
-def survival_warnings(survival: Survival, ending: Floats) -> list[str]:
-    if survival.cause is None or (ending == CENSORED).any():
-        return []
-    return [
-        "No event code is 0, so nobody counts as censored, and every code but the cause is a "
-        "competing event. If one of them means censored, recode it as 0."
-    ]
-
-
 def refuse_structured(y: Any) -> None:
     """Refuse several outcomes at once, and scikit-survival's array of events and times."""
     shape: tuple[int, ...] = getattr(y, "shape", ())
@@ -200,8 +175,8 @@ def refuse_structured(y: Any) -> None:
     if count > 1:
         raise InputError(
             f"y has {count:,} columns, but one outcome is analysed at a time. Make one call for "
-            "each, and drop the others (`drop=` or --drop). If the columns indicate classes, give "
-            f"one column of labels; if they are a time and an event, use {_ADVICE}."
+            f"each, and drop the others ({argument('drop')}). If the columns indicate classes, "
+            f"give one column of labels; if they are a time and an event, use {_as_survival()}."
         )
     if names := getattr(getattr(y, "dtype", None), "names", None):
         raise InputError(
@@ -210,12 +185,10 @@ def refuse_structured(y: Any) -> None:
         )
 
 
-def censored_time_warnings(
-    name: str, values: Floats, table: pd.DataFrame, used: Booleans
-) -> list[str]:
-    """Doubt a numeric outcome that is a length of time, beside a column that tells how it ended."""
+def refuse_censored_time(name: str, values: Floats, table: pd.DataFrame, used: Booleans) -> None:
+    """Refuse a numeric outcome that is a time, beside a column that tells how it ended."""
     if values.min() < 0:
-        return []
+        return
     last = values == values.max()
     for other in filter(_STATUS_NAME.search, table.columns):
         cells = table[other][used].astype(str)
@@ -224,11 +197,17 @@ def censored_time_warnings(
         # A study that ends censors many rows at its longest time.
         ends_together = last.sum() >= 10 and cells[last].nunique() == 1
         if ends_together or _TIME_NAME.search(name):
-            return [
+            raise InputError(
                 f"The outcome {name!r} looks like a time that {other!r} marks as censored or not. "
-                f"It is analysed as a plain number, which is wrong for such times. Use {_ADVICE}."
-            ]
-    return []
+                f"If so, use {_as_survival()}. If it is a plain number, give "
+                f"{argument('outcome_type', 'continuous')}."
+            )
+
+
+def _as_survival() -> str:
+    if is_on_the_command_line():
+        return f"{argument('event')} and {argument('horizon')}"
+    return f"leftout{'$' if is_called_from_r() else '.'}Survival(time, event, horizon)"
 
 
 def _is_about_a_person(name: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.errors import TrainingError
@@ -171,7 +172,7 @@ def _checked(
     finite = all(np.isfinite(leaf).all() for leaf in leaves)
     if not finite or losses(networks, examples).max() > trainer.tuning.diverged * constant:
         raise TrainingError(
-            "Training diverged. Lower learning_rate (--learning-rate), or leave it out."
+            f"Training diverged. Lower {argument('learning_rate')}, or leave it out."
         )
     batch_size = trainer.options.batch_for(trainer.training.table_rows)
     return Network(

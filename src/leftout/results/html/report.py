@@ -4,12 +4,13 @@ import base64
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Protocol
 
 from leftout.data.phrases import counted
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.html import pages
-from leftout.results.io.files import PathLike, check_writable, write_atomically
+from leftout.results.io.files import PathLike, begins_with, check_writable, write_atomically
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
 from leftout.results.plots.drawing import Drawing, as_file
@@ -42,6 +43,14 @@ class Reportable(Protocol):
     ) -> list[Section]: ...
 
 
+def check_page(path: PathLike) -> None:
+    check_writable(path, _is_a_page)
+
+
+def _is_a_page(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm") or begins_with(path, b"<!doctype html")
+
+
 def write_page(
     answers: Sequence[Reportable],
     path: PathLike,
@@ -50,7 +59,7 @@ def write_page(
     omissions: Sequence[str] = (),
 ) -> None:
     """The first answer leads. `omissions` are sentences about what the page could not hold."""
-    check_writable(path)
+    check_page(path)
     write_atomically(path, _page(answers, options, labels, omissions).encode())
 
 

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import is_dataclass
+from enum import Enum
 from functools import cache
 from typing import Any
 
@@ -51,6 +52,8 @@ def to_json(value: Any) -> Any:
         return {key: to_json(getattr(value, key)) for key in KEYS[type(value).__name__].split()}
     if isinstance(value, np.ndarray):
         return stored_array(value)
+    if isinstance(value, Enum):
+        return value.value
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, dict):

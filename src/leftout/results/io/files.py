@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from secrets import token_hex
 from typing import TypeAlias
@@ -12,8 +12,11 @@ from leftout.errors import InputError
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def check_writable(path: PathLike) -> None:
-    """Refuse a path that cannot be written, without touching what is there."""
+def check_writable(path: PathLike, is_same_kind: Callable[[Path], bool] | None = None) -> None:
+    """Refuse a path that cannot be written, without touching what is there.
+
+    A file of another kind than is to be written may be the user's data, and is never replaced.
+    """
     target = _resolved(path)
     try:
         if target.is_dir():
@@ -24,12 +27,19 @@ def check_writable(path: PathLike) -> None:
             raise _refusal(path, "it is not an ordinary file. Choose another path")
         if target.exists() and not os.access(target, os.W_OK):
             raise _refusal(path, "the file is read-only. Choose another path")
+        if is_same_kind and target.exists() and target.stat().st_size and not is_same_kind(target):
+            raise _refusal(path, "it holds something else, perhaps data. Choose another path")
         # Permission bits do not tell of a read-only mount or an access list; only trying does.
         draft = _draft_beside(target)
         draft.touch(exist_ok=False)
         draft.unlink()
     except OSError as error:
         raise _refusal(path, f"{error.strerror}. Choose another path") from error
+
+
+def begins_with(path: Path, start: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(start)).lower() == start
 
 
 def checked_suffix(path: PathLike, choices: Collection[str]) -> str:

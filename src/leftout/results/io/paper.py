@@ -1,13 +1,17 @@
 """A table as a paper prints it, for Word, LaTeX, Markdown or Excel. Names stay text in each."""
 
 import io
+import os
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook
 
-from leftout.results.io.files import PathLike, checked_suffix, write_atomically
+from leftout.errors import InputError
+from leftout.results.io.files import PathLike, check_writable, checked_suffix, write_atomically
 from leftout.results.section import Table
 from leftout.results.text.formatting import printable, sentence_case
 
@@ -16,6 +20,8 @@ _MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]>|$~&#!]|<(?!\d+\.\d+$)|(?<![^\W_])_|_(
 _LONG_TABLE_ROWS = 35
 _WIDEST_LATEX_NAME = 28
 _LETTER_POINTS, _TEXT_POINTS = 5.2, 468
+_NEEDS = r"%% Needs \usepackage[T1]{fontenc} and \usepackage{%s}."
+_SHEETS = ("Table", "Notes")
 
 
 class _Line(NamedTuple):
@@ -36,7 +42,24 @@ class _Layout(NamedTuple):
 
 def write_table(table: Table, caption: str, path: PathLike) -> None:
     writer = _WRITERS[checked_suffix(path, SUFFIXES)]
-    write_atomically(path, writer(_laid_out(table, caption)))
+    check_table(path)
+    try:
+        content = writer(_laid_out(table, caption))
+    # A workbook is put together in temporary files.
+    except OSError as error:
+        raise InputError(f"Cannot write {os.fspath(path)!r}: {error.strerror or error}.") from error
+    write_atomically(path, content)
+
+
+def check_table(path: PathLike) -> None:
+    check_writable(path, lambda file: file.suffix.lower() != ".xlsx" or _is_exported(file))
+
+
+def _is_exported(workbook: Path) -> bool:
+    try:
+        return CalamineWorkbook.from_path(workbook).sheet_names == list(_SHEETS)
+    except CalamineError:
+        return False
 
 
 def _laid_out(table: Table, caption: str) -> _Layout:
@@ -100,9 +123,18 @@ def _latex(layout: _Layout) -> bytes:
     notes = " ".join(map(text, layout.notes))
     notes = rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {notes}}}"
     if is_long:
-        lines = [r"% Needs \usepackage{booktabs,longtable}.", r"{\small", body + notes, "}"]
+        lines = [
+            _NEEDS % "booktabs,longtable",
+            r"{\small",
+            body + notes,
+            "}",
+        ]
     else:
-        lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\small"]
+        lines = [
+            _NEEDS % "booktabs",
+            r"\begin{table}",
+            r"\centering\small",
+        ]
         lines += [rf"\caption{{{text(layout.caption)}}}\smallskip", body + notes, r"\end{table}"]
     return ("\n".join(lines) + "\n").encode()
 
@@ -164,10 +196,10 @@ def _excel(layout: _Layout) -> bytes:
             cell.alignment = Alignment("right" if is_numeric else "left", indent=indent)
     for at, letters in enumerate(_column_letters(layout), 1):
         sheet.column_dimensions[get_column_letter(at)].width = letters
-    sheet.title, sheet.freeze_panes = "Table", "A2"
+    sheet.title, sheet.freeze_panes = _SHEETS[0], "A2"
 
     # On their own sheet, so that the table can be sorted and read back as it is.
-    notes = workbook.create_sheet("Notes")
+    notes = workbook.create_sheet(_SHEETS[1])
     notes.column_dimensions["A"].width = 80
     for row, text in enumerate([layout.caption, *layout.notes], 1):
         cell = notes.cell(row, 1, text)

@@ -45,7 +45,8 @@ KEYS = {
     "ScoreTests": (
         "linear_statistic linear_rank linear_unit learned_z learned_unit linear_share linear_score"
     ),
-    "Diagnostics": "predictiveness rows_used rows_dropped columns settings warnings",
+    "Diagnostics": "predictiveness rows_used rows_dropped columns settings notices warnings",
+    "Notice": "cause names facts subgroups tables",
     "ColumnReading": "name role missing note change",
     "ModelChecks": "rivals rows_compared calibration curves",
     "Baseline": "model predictiveness std_error difference difference_error",

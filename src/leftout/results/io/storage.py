@@ -7,10 +7,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, get_type_hints
 
+from leftout.arguments import argument, is_on_the_command_line
 from leftout.errors import InputError
 from leftout.results.io.conversion import from_json, to_json
 from leftout.results.io.earlier.layouts import upgraded
-from leftout.results.io.files import PathLike, write_atomically
+from leftout.results.io.files import PathLike, begins_with, check_writable, write_atomically
 from leftout.results.io.schema import KINDS, VERSION
 
 FORMAT = "leftout-result"
@@ -25,7 +26,14 @@ def write_answer(answer: Any, path: PathLike) -> None:
         keys = KINDS[kind].keys.split()
         content = {"kind": kind} | {key: to_json(getattr(answer, f"_{key}")) for key in keys}
         document = {"format": FORMAT, "version": VERSION, "sha256": _checksum(content), **content}
+    check_writable(path, _is_saved_answer)
     write_atomically(path, (json.dumps(document, allow_nan=False) + "\n").encode())
+
+
+def _is_saved_answer(path: Path) -> bool:
+    return path.suffix.lower() == ".leftout" or begins_with(
+        path, f'{{"format": "{FORMAT}"'.encode()
+    )
 
 
 def read_answer(path: PathLike) -> Any:
@@ -76,7 +84,8 @@ def _read_document(path: PathLike, name: str) -> dict[str, Any]:
         ) from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(
-            f"{name} is not a saved leftout result. Result.save and --output NAME.leftout write "
+            f"{name} is not a saved leftout result. "
+            f"{argument('output', 'NAME.leftout') if is_on_the_command_line() else 'save'} writes "
             "one; a table exported as JSON cannot be loaded."
         )
     return document

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leftout.data.phrases import quoted
+from leftout.data.phrases import as_factor, quoted
 from leftout.errors import InputError
 from leftout.results.result import Result
 
@@ -27,7 +27,7 @@ _QUESTION = {
     "measure": "measure",
 }
 _ARGUMENTS = {
-    "by": "subgroups (by=)",
+    "by": "subgroups",
     "weights": "weights",
     "clusters": "clusters",
     "strata": "strata",
@@ -36,7 +36,7 @@ _ARGUMENTS = {
     "given_folds": "use of given folds",
     "folds": "number of folds",
     "repeats": "number of repeats",
-    "seed": "seed (random_state= or --seed)",
+    "seed": "seed",
     "learner": "learner",
 }
 _FINGERPRINTS = {
@@ -105,7 +105,7 @@ def _other_columns(first: Result, second: Result) -> Iterator[_Difference]:
     yield from _unshared("columns", a, b)
     if list(a) != list(b):
         yield _Difference("the order of the columns", "Put them in one order in every table.")
-    advice = "Give it the same type in every table, or declare it a factor (categorical=)."
+    advice = f"Give it the same type in every table, or {as_factor()}."
     for name, role in a.items():
         yield from _unequal(f"type of column {name!r}", role, b[name], advice)
 
@@ -113,7 +113,7 @@ def _other_columns(first: Result, second: Result) -> Iterator[_Difference]:
 def _other_terms(first: Result, second: Result) -> Iterator[_Difference]:
     a, b = first._estimates, second._estimates
     yield from _unequal("subgroups", a.subgroups, b.subgroups)
-    yield from _unequal("classes with rows of their own (by_class=)", a.targets, b.targets)
+    yield from _unequal("classes with rows of their own", a.targets, b.targets)
     of_a, of_b = first.diagnostics.record, second.diagnostics.record
     # Each table finds its own hierarchy, and the groups that all of them have are pooled.
     if of_a.kind == "hierarchy":

@@ -1,6 +1,5 @@
 """The pooled result: its estimates, and what a reader must know beside them."""
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,9 +7,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from leftout.data.phrases import counted, quoted
 from leftout.inference.estimates import Estimates
 from leftout.inference.pooling import pooled_estimates
+from leftout.notices import Cause, Notice, merged
 from leftout.results.annotations import Annotations
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.pooling import terms
@@ -18,8 +17,6 @@ from leftout.results.pooling.checks import pooled_checks
 from leftout.results.result import Result
 
 _Finding = TypeVar("_Finding", bound=Hashable)
-# A warning quotes the names of columns and subgroups, whose digits are no measurements.
-_NAME_OR_NUMBER = re.compile(r"(?<!\w)('[^']*')|-?\d[\d.,]*(?:e[-+]?\d+)?")
 
 
 def pooled_result(results: Sequence[Result]) -> Result:
@@ -74,12 +71,12 @@ def _diagnostics(results: Sequence[Result], estimates: Estimates) -> Diagnostics
     if "hidden_together" in settings:
         hidden = (map(tuple, one.settings["hidden_together"]) for one in each)
         settings["hidden_together"] = [list(own) for own in _in_half_of(list(hidden))]
-    warnings = (
-        *_warnings_of_tables([one.warnings for one in each]),
+    notices = (
+        *_notices_of_tables([one.notices for one in each]),
         *_groups_left_out(results, estimates),
     )
     predictiveness = float(np.mean([one.predictiveness for one in each]))
-    return replace(first, predictiveness=predictiveness, settings=settings, warnings=warnings)
+    return replace(first, predictiveness=predictiveness, settings=settings, notices=notices)
 
 
 def _all_choices(each: Sequence[dict[str, Any]]) -> dict[str, Any]:
@@ -93,33 +90,18 @@ def _all_choices(each: Sequence[dict[str, Any]]) -> dict[str, Any]:
     return joined
 
 
-def _warnings_of_tables(each: Sequence[Sequence[str]]) -> Iterator[str]:
+def _notices_of_tables(each: Sequence[Sequence[Notice]]) -> Iterator[Notice]:
     """Each once, with the figures of the first table that gave it."""
-    wording: dict[str, str] = {}
-    tables: dict[str, set[int]] = {}
-    for number, warnings in enumerate(each):
-        for warning in warnings:
-            key = _NAME_OR_NUMBER.sub(r"\1", warning)
-            wording.setdefault(key, warning)
-            tables.setdefault(key, set()).add(number)
-    for key, warning in wording.items():
-        if (count := len(tables[key])) < len(each):
-            warning += f" (This was so in {count} of the {len(each)} imputed tables.)"
-        yield warning
+    counts = Counter(notice.key for own in each for notice in own)
+    for notice in merged(notice for own in each for notice in own):
+        count = counts[notice.key]
+        yield replace(notice, tables=(count, len(each))) if count < len(each) else notice
 
 
-def _groups_left_out(results: Sequence[Result], estimates: Estimates) -> Iterator[str]:
-    step = "To measure such a group, name it in every table (groups= or --groups)."
+def _groups_left_out(results: Sequence[Result], estimates: Estimates) -> Iterator[Notice]:
     if estimates.parents and (lost := len(results[0]._estimates.terms) - len(estimates.terms)):
-        yield (
-            "The hierarchy differs between the imputed tables. Only the groups that all of them "
-            f"have are pooled, which leaves out {counted(lost, 'group')} of each. {step}"
-        )
+        yield Notice.of(Cause.HIERARCHIES_DIFFER, count=lost)
     common = terms.common_sets(results)
     found = {own: name for one in results for own, name in terms.sets_of(one).items()}
     if names := [name for own, name in found.items() if own not in common]:
-        yield (
-            "Some sets of redundant columns were found in only some of the imputed tables, and "
-            f"cannot be pooled: {quoted(names)}. Each of their columns can seem unimportant "
-            f"because the others replace it. {step}"
-        )
+        yield Notice.of(Cause.SETS_DIFFER, names)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from leftout.data.phrases import counted
+from leftout.notices import Cause
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
 from leftout.results.text.formatting import listed
@@ -17,6 +18,16 @@ _NETWORK_SETTINGS = {
     "batch_size": "batch size",
     "restarts": "initialisations",
     "tasks": "task sampling",
+}
+_DECISIONS = {
+    Cause.MISSING_CODES: "Codes such as {code} in {names} were treated as missing.",
+    Cause.CARRIED_FORWARD: "The baseline values of {names} were carried to later rows.",
+    Cause.UNKNOWN_CELLS: "New rows were predicted without any column in which they had an unseen "
+    "gap or level.",
+    Cause.TRAINING_ROWS_LEFT_OUT: "New rows that were also training rows were left out.",
+    Cause.IMPOSSIBLE_OUTCOMES: "New rows with an impossible outcome were left out.",
+    Cause.EXTRAPOLATION: "New values far outside the training range, apart from times, were held "
+    "at half that range beyond it.",
 }
 _BASE_LEARNERS = {
     "additive": "a penalised additive model",
@@ -33,6 +44,7 @@ def fit_sentences(diagnostics: Diagnostics) -> list[str]:
     return [
         *_sample(diagnostics),
         *_dependence(record),
+        *_decisions(diagnostics),
         *_outcome(record),
         *_learner(record),
         *_missing_cells(record),
@@ -56,6 +68,15 @@ def _sample(diagnostics: Diagnostics) -> list[str]:
             "was centred at the overall mean."
         )
     return sentences
+
+
+def _decisions(diagnostics: Diagnostics) -> list[str]:
+    """Those that changed the data, which the record of the design does not show."""
+    return [
+        _DECISIONS[one.cause].format(names=listed(one.names, most=6), **one.facts)
+        for one in diagnostics.notices
+        if one.cause in _DECISIONS
+    ]
 
 
 def _dependence(record: Record) -> list[str]:

@@ -3,6 +3,7 @@
 from leftout.data.phrases import counted
 from leftout.inference.comparisons import capped_rows, raised_rows
 from leftout.inference.conclusions import point_estimates
+from leftout.results.record import Record
 from leftout.results.text import wording
 from leftout.results.text.formatting import listed
 from leftout.results.view import View
@@ -103,10 +104,13 @@ def _pooling(view: View) -> list[str]:
     if not (count := view.record.imputations):
         return []
     scores = "Score statistics were pooled before they were tested (Li et al., 1991)."
+    freedom = "degrees of freedom by the same rules"
+    if view.record.n_clusters:
+        freedom = "small-sample degrees of freedom (Barnard and Rubin, 1999)"
     return [
         f"The analysis was repeated on {count} imputed tables, with the same seed. Estimates and "
-        "covariances were pooled by Rubin's rules (Rubin, 1987), with small-sample degrees of "
-        "freedom (Barnard and Rubin, 1999). This assumes that the imputation model is adequate.",
+        f"covariances were pooled by Rubin's rules (Rubin, 1987), with {freedom}. "
+        "This assumes that the imputation model is adequate.",
         *([scores] if view.estimates.has_score_test else []),
     ]
 
@@ -161,7 +165,7 @@ def _tests(view: View) -> list[str]:
         widened = (
             "" if estimates.signed else " with a standard error widened for importance near zero"
         )
-        test = f"a two-sided Wald test{widened}"
+        test = f"a one-sided Wald test{widened}, with its p-value doubled to match the interval"
     elif options.threshold:
         test = "a Wald test, joined by the score tests' lower bounds, as in the intervals"
         if not view.record.chosen_measure.follows_the_mean:
@@ -191,9 +195,24 @@ def _tests(view: View) -> list[str]:
     return [*sentences, f"P-values were {adjustment}."]
 
 
+def _is_as_proved(record: Record) -> bool:
+    """The proof is for held-out predictions of independent, fully observed rows of equal weight."""
+    has_design = any(
+        [record.weights, record.strata, record.clusters, record.order, record.n_clusters]
+    )
+    is_censored = any(one.censored for one in record.description.follow_up)
+    is_other = record.imputations or record.batched_terms or record.kind == "interaction"
+    return not (has_design or is_censored or is_other or record.folds == 1)
+
+
 def _standing(view: View) -> list[str]:
     if view.estimates.signed:
         return []
+    if not _is_as_proved(view.record):
+        return [
+            "The proof of coverage (Williamson et al., 2023) does not extend to this design or "
+            "question, for which the intervals rest on simulation."
+        ]
     proved = (
         "For an importance above zero, coverage is proved in large samples, provided that the "
         "fitted means converge fast enough (Williamson et al., 2023)."

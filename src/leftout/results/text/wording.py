@@ -98,7 +98,7 @@ def about_the_rows(diagnostics: Diagnostics) -> list[str]:
     if len(record.description.follow_up) > 1:
         measure += ", averaged over the horizons,"
     fit = f"With all columns, the {measure} is {value}{in_sample}."
-    return [*_rows(diagnostics), fit, *changes_made(diagnostics.columns)]
+    return [*_rows(diagnostics), fit, *diagnostics.decisions, *changes_made(diagnostics.columns)]
 
 
 def _rows(diagnostics: Diagnostics) -> list[str]:
@@ -128,7 +128,8 @@ def _rows(diagnostics: Diagnostics) -> list[str]:
     if record.weights:
         rows += f", weighted{naming('by', record.weights, 'weights')}"
     if diagnostics.rows_dropped:
-        rows += f" ({diagnostics.rows_dropped:,} dropped)"
+        lacking = "an outcome or a weight" if record.weights else "an outcome"
+        rows += f" ({diagnostics.rows_dropped:,} without {lacking} dropped)"
     if record.imputations:
         rows += f", pooled over {record.imputations} imputed tables"
     sentences = [f"{rows}."]

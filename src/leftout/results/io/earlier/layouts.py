@@ -34,6 +34,10 @@ def _with_rules(stored: Any, version: int) -> Any:
     if "settings" in stored:
         settings = stored["settings"]
         parts["settings"] = settings | {"screened": settings.get("learner") == "screened"}
+    if "warnings" in stored:
+        parts["notices"] = [
+            {"cause": "earlier_release", "facts": {"sentence": one}} for one in stored["warnings"]
+        ]
     return stored | parts
 
 

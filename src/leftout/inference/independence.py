@@ -1,0 +1,155 @@
+"""Signs that rows which were taken to be independent are not.
+
+Dependence misleads a test only where both of its sides have it: the outcome's residuals, and some
+column. So every sign asks for both. All work on ranks, which no outlier can sway.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from leftout.arrays import Floats, Integers
+from leftout.data.columns.encoding import encode
+from leftout.data.sample import Sample
+from leftout.regression.basis import Basis
+from leftout.regression.forward import Selector
+from leftout.regression.screening import leading_components, screen
+from leftout.settings import Settings
+
+
+class Rows:
+    """A stretch of a sample's rows, with what a quick regression leaves of their outcome."""
+
+    def __init__(self, sample: Sample, settings: Settings) -> None:
+        self._settings, self._regression = settings.independence, settings.regression
+        n_columns = min(len(sample.columns), self._settings.most_columns)
+        count = min(len(sample.design), self._settings.most_cells // n_columns)
+        self.places = np.arange(count) + (len(sample.design) - count) // 2
+        self._design = sample.design.take(self.places)
+        targets = sample.outcome.take(self.places).targets
+        self.outcome = ranks(leading_components(targets, self._design, 1)[0])
+        evenly = np.linspace(0, len(sample.columns) - 1, n_columns).astype(int)
+        self.columns = [
+            replace(sample.columns[at], values=sample.columns[at].values[self.places])
+            for at in evenly
+        ]
+        self.features = ranks(np.column_stack([one.values for one in self.columns]))
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Few terms are taken, since dependent rows make useless ones look good."""
+        inputs, design, settings = encode(self.columns), self._design, self._settings
+        quick = replace(self._regression, most_multiplications=settings.multiplications)
+        left = self.outcome - _means(self.outcome, self._cells)
+        if len(left) > settings.rows_for_a_regression:
+            # Among so many rows, a misfit hides no dependence that matters.
+            quick = replace(quick, most_curved_inputs=2, most_products=10, most_squares=20)
+        terms = screen(inputs, left[:, None], design, quick).terms[: settings.candidate_terms]
+        basis, limit = Basis(inputs, terms, quick), min(settings.most_terms, len(left) // 15)
+        selector = Selector(basis.features, design.relative_weights, design)
+        left -= selector((design.relative_weights * left)[None], basis.prices, limit).fitted[0]
+        return ranks(left - _means(left, self._cells))
+
+    @cached_property
+    def _cells(self) -> Integers:
+        """Those of a factorial design, whose replicates stand together and share their mean."""
+        settings, cells = self._settings, np.zeros(len(self.outcome), dtype=int)
+        most = min(len(cells) // settings.rows_in_a_cell, settings.most_factorial_cells)
+        codes = (pd.factorize(one.values, use_na_sentinel=False)[0] for one in self.columns)
+        few = [one for one in codes if one.max() < most]
+        for own in sorted(few, key=lambda one: -_means(self.outcome, one).var()):
+            finer = pd.factorize(cells * most + own)[0]
+            cells = finer if finer.max() < most else cells
+        return cells
+
+    def depend_along(self, order: Integers, apart_from: int | None = None) -> bool:
+        """Whether neighbours in an order are more alike than rows a little further on.
+
+        A table that is sorted by a column shows at most a slow drift, which both distances share.
+        """
+        settings = self._settings
+        needed = max(settings.least_correlation, settings.z_for_neighbours / np.sqrt(len(order)))
+        if len(order) < settings.fewest_rows:
+            return False
+        features = np.delete(self.features, [] if apart_from is None else [apart_from], axis=1)
+        return bool(
+            (self._nearness(features[order]) > needed).any()
+            and self._nearness(self.residuals[order, None])[0] > needed
+        )
+
+    def _nearness(self, values: Floats) -> Floats:
+        """For each column, the share by which the next row is closer than rows further on."""
+        far = min(self._settings.far_rows, len(values) // 5)
+        near, *further = (
+            np.square(values[lag:] - values[:-lag]).mean(axis=0)
+            for lag in (1, far - 1, far, far + 1)
+        )
+        # A column that changes in few rows only says how the table is sorted.
+        changes = np.count_nonzero(np.diff(values, axis=0), axis=0)
+        nearness = 1 - near / (np.mean(further, axis=0) + 1e-300)
+        return np.where(changes >= self._settings.fewest_changes, nearness, 0)
+
+    def depend_within(self, codes: Integers, apart_from: int | None = None) -> bool:
+        """Whether rows with one code are more alike than those with neighbouring codes.
+
+        So a column that is an amount, on which others depend smoothly, passes. -1 is no code.
+        """
+        settings, has_code = self._settings, codes >= 0
+        codes = np.unique(codes[has_code], return_inverse=True)[1]
+        count = codes.max(initial=0) + 1
+        if count < settings.fewest_units or len(codes) - count < settings.fewest_units:
+            return False
+        features = np.delete(self.features, [] if apart_from is None else [apart_from], axis=1)
+        correlation, p_value = _within(features[has_code], codes)
+        if not ((correlation > settings.shared_by_a_column) & (p_value < settings.level)).any():
+            return False
+        correlation, p_value = _within(self.residuals[has_code, None], codes)
+        return bool(correlation[0] > settings.least_correlation and p_value[0] < settings.level)
+
+    def have_near_copies(self) -> bool:
+        """Whether most rows have a few others that are far nearer than all the rest, in many
+        columns and in the residuals, as a subject's visits are."""
+        settings = self._settings
+        is_measured = [one.levels is None for one in self.columns]
+        values = self.features[: settings.rows_for_copies, is_measured].astype(np.float32)
+        if values.shape[1] < settings.columns_for_copies or len(values) < settings.fewest_rows:
+            return False
+        sizes, asked = np.square(values).sum(axis=1), slice(settings.asked_for_copies)
+        distances = sizes[asked, None] + sizes - 2 * values[asked] @ values.T
+        np.fill_diagonal(distances, np.inf)
+        nearest = np.sort(distances, axis=1)[:, : min(settings.far_rows, len(values) // 4)]
+        jumps = nearest[:, 1:] > settings.jump * np.maximum(nearest[:, :-1], sizes.mean() / 1000)
+        if jumps.any(axis=1).mean() < settings.share_with_copies:
+            return False
+        own, theirs = self.residuals[: len(distances)], self.residuals[distances.argmin(axis=1)]
+        needed = settings.z_for_neighbours * np.sqrt(2 / len(own))
+        return bool(own @ theirs > needed * (own @ own))
+
+
+def ranks(values: Floats) -> Floats:
+    """From -0.5 to 0.5 in each column. A gap is in the middle."""
+    ranked = pd.DataFrame(values).rank(pct=True).to_numpy().reshape(values.shape)
+    return np.nan_to_num(ranked - 0.5)
+
+
+def _means(values: Floats, codes: Integers) -> Floats:
+    return (np.bincount(codes, values) / np.bincount(codes))[codes]
+
+
+def _within(values: Floats, codes: Integers) -> tuple[Floats, Floats]:
+    """For each column, the correlation within codes and its p-value, by an F test in which the
+    variance between codes comes from successive differences (von Neumann, 1941)."""
+    sizes = np.bincount(codes)
+    means = pd.DataFrame(values).groupby(codes).mean().to_numpy()
+    freedom = len(codes) - len(sizes)
+    within = np.square(values - means[codes]).sum(axis=0) / freedom + 1e-12
+    weights = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
+    squares = weights[:, None] * np.square(np.diff(means, axis=0))
+    # The median is not moved by a few steps, such as those of a banded copy of the column.
+    ratio = np.median(squares, axis=0) / special.chdtri(1, 0.5) / within
+    excess = np.maximum(ratio - 1, 0)
+    correlation = excess / (excess + 2 * weights.mean())
+    return correlation, special.fdtrc(len(weights) / 3, freedom, ratio)

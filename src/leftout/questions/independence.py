@@ -1,0 +1,166 @@
+"""Rows that depend on each other although no argument says so: allow for it, or ask."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from leftout.arguments import argument
+from leftout.arrays import Floats, Integers
+from leftout.data.columns.identifiers import has_time_name, has_unit_name
+from leftout.data.design.order import wanders
+from leftout.data.design.subjects import as_clusters
+from leftout.data.sample import Sample
+from leftout.errors import InputError
+from leftout.inference.independence import Rows
+from leftout.notices import Cause, Notice
+from leftout.settings import Settings
+
+ROW_NUMBER = "the row number"
+_ONE_WAY = 0.6
+"""Where the steps of an outcome lean so much to one side, the table was sorted by it."""
+
+
+class _Candidate(NamedTuple):
+    """A column that may say which rows belong together, in the examined rows."""
+
+    name: str
+    codes: Integers
+    """In the order of the values, and -1 for a gap."""
+    feature: int | None
+    """Its place among the examined features, if it is one."""
+    is_time: bool
+
+
+class _Reading(NamedTuple):
+    design: dict[str, Any]
+    notice: Notice
+
+
+def allowing_for_dependence(read: Callable[..., Sample], settings: Settings) -> Sample:
+    """The sample that `read` gives, if need be with the `clusters` or `order` that it shows."""
+    sample = read()
+    is_settled = sample.is_declared_independent or sample.uses.keys() & {"clusters", "order"}
+    reading = None if is_settled else _reading(sample, settings)
+    if reading is not None:
+        sample = read(**reading.design)
+        sample = replace(sample, notices=(reading.notice, *sample.notices))
+    return replace(sample, unused={})
+
+
+def _reading(sample: Sample, settings: Settings) -> _Reading | None:
+    rows = Rows(sample, settings)
+    candidates = list(_candidates(sample, rows))
+    units = [
+        one
+        for one in candidates
+        if not _is_a_category(one, rows, settings) and rows.depend_within(one.codes, one.feature)
+    ]
+    if units := [one for one in units if not one.is_time] or units:
+        return _by_unit(sample, units, rows)
+    for one in candidates:
+        if one.is_time and rows.depend_along(_in_order(one.codes), one.feature):
+            return _by_time(sample, one)
+    sorting = next((one.feature for one in candidates if _is_monotone(one.codes)), None)
+    if not _is_sorted_by_outcome(rows) and rows.depend_along(np.arange(len(rows.places)), sorting):
+        return _by_row_number(sample)
+    if sample.design.clusters is None and rows.have_near_copies():
+        raise InputError(
+            "The rows come in small groups that are nearly alike in most columns and in the "
+            "outcome, as the visits of one subject are. Give the column that says which belong "
+            f"together ({argument('clusters')}). If the rows are independent, give "
+            f"{argument('clusters', False)}."
+        )
+    return None
+
+
+def _candidates(sample: Sample, rows: Rows) -> Iterator[_Candidate]:
+    """What is no feature comes first. A column that the user has declared is taken at its word."""
+    for name, (values, is_time) in sample.unused.items():
+        yield _Candidate(name, _codes(values[rows.places]), None, is_time)
+    for at, column in enumerate(rows.columns):
+        if column.name not in sample.declared:
+            is_named = column.levels is None and has_time_name(column.name)
+            is_time = column.name in sample.dates or is_named
+            yield _Candidate(column.name, _codes(column.values), at, is_time)
+
+
+def _codes(values: Floats) -> Integers:
+    return np.asarray(pd.factorize(values, sort=True)[0])
+
+
+def _is_a_category(candidate: _Candidate, rows: Rows, settings: Settings) -> bool:
+    """Whether its levels are kinds of row, each with many rows, and no sample of units."""
+    if candidate.feature is None:
+        may_be_one = not (candidate.is_time or has_unit_name(candidate.name))
+    else:
+        may_be_one = rows.columns[candidate.feature].levels is not None
+    rows_for_each = len(rows.places) / max(candidate.codes.max() + 1, 1)
+    return may_be_one and bool(rows_for_each > settings.independence.rows_for_a_level)
+
+
+def _by_unit(sample: Sample, units: list[_Candidate], rows: Rows) -> _Reading:
+    unit = units[0]
+    if unit.is_time:
+        return _by_time(sample, unit)
+    if unit.feature is None:
+        cells = np.full(len(sample.table), np.nan)
+        cells[sample.used] = sample.unused[unit.name].values
+        series = pd.Series(cells, sample.table.index)
+        if source := as_clusters(unit.name, series, sample.used, in_table=False):
+            notice = Notice.of(Cause.CLUSTERS_FROM_COLUMN, [unit.name])
+            return _Reading({"clusters": source.series.rename(unit.name)}, notice)
+    # An id is more often a factor or a whole number than a subject's measurements are.
+    features = [(one, rows.columns[one.feature]) for one in units if one.feature is not None]
+    ids = (one for one, own in features if own.levels or not np.nansum(own.values % 1))
+    name = next(ids, unit).name
+    raise InputError(
+        f"Rows that share a value of {name!r} are also alike in other columns and in the outcome, "
+        "as the visits of a subject or the members of a site are. If that column says which rows "
+        f"belong together, give {argument('clusters', name)}, or else the column that does. If it "
+        f"holds the codes of a factor, give {argument('categorical', name)}. If the rows are "
+        f"independent, give {argument('clusters', False)}."
+    )
+
+
+def _by_time(sample: Sample, time: _Candidate) -> _Reading:
+    if "strata" in sample.uses or (time.codes < 0).any():
+        raise InputError(
+            f"Rows that are close in {time.name!r} depend on each other. Give every row its place "
+            f"in that order ({argument('order', time.name)}), without strata. If the rows are "
+            f"independent, give {argument('order', False)}."
+        )
+    return _Reading({"order": time.name}, Notice.of(Cause.ORDER_FROM_COLUMN, [time.name]))
+
+
+def _by_row_number(sample: Sample) -> _Reading:
+    """Blocks of rows suit both a series and groups that stand together, if they are short."""
+    numbers = pd.Series(np.arange(len(sample.table)), sample.table.index, name=ROW_NUMBER)
+    if "strata" in sample.uses or sample.folds is not None or wanders(sample.outcome.summary):
+        raise InputError(
+            "Neighbouring rows depend on each other. If they are in order of time or place, give "
+            f"the column that says so ({argument('order')}). If they come in groups, give those "
+            f"({argument('clusters')}). If they are independent, and the table was only sorted, "
+            f"give {argument('order', False)}."
+        )
+    return _Reading({"order": numbers}, Notice.of(Cause.ORDER_OF_ROWS))
+
+
+def _in_order(codes: Integers) -> Integers:
+    """Ties are shuffled, since the table may be sorted within them."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))
+    return rows[np.argsort(codes[rows], kind="stable")]
+
+
+def _is_monotone(codes: Integers) -> bool:
+    steps = np.diff(codes)
+    return bool(2 * codes.max() > len(codes) and ((steps >= 0).all() or (steps <= 0).all()))
+
+
+def _is_sorted_by_outcome(rows: Rows) -> bool:
+    """Perhaps within groups. A table of counts that was spread out into rows is sorted too."""
+    steps = np.sign(np.diff(rows.outcome))
+    is_repeated = ~np.diff(rows.features, axis=0).any(axis=1) & (steps == 0)
+    return bool(abs(steps.sum()) > _ONE_WAY * np.count_nonzero(steps) or is_repeated.mean() > 0.5)
