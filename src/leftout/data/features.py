@@ -12,7 +12,7 @@ from leftout.data.checks import limits
 from leftout.data.columns.blocks import typed_numbers
 from leftout.data.columns.cells import read_cells
 from leftout.data.columns.declarations import Declarations
-from leftout.data.columns.identifiers import has_time_name
+from leftout.data.columns.identifiers import counts_time
 from leftout.data.columns.measurements import plain_measurements
 from leftout.data.columns.normal_ranges import with_normal_range
 from leftout.data.columns.roles import Role, assign_role, set_aside
@@ -101,7 +101,7 @@ def unused_columns(roles: Mapping[str, Role], dropped: pd.DataFrame) -> dict[str
         with suppress(InputError):
             found[str(name)] = read_cells(series, "", "")
     return {
-        name: Unused(cells.values, cells.is_date or has_time_name(name))
+        name: Unused(cells.values, cells.is_date or counts_time(name, cells.values))
         if isinstance(cells, Numbers)
         else Unused(cells.spread(np.arange(len(cells.names), dtype=float)), is_time=False)
         for name, cells in list(found.items())[:MOST_UNUSED]

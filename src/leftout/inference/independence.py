@@ -13,22 +13,29 @@ from scipy import special
 
 from leftout.arrays import Floats, Integers
 from leftout.data.columns.encoding import encode
+from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.sample import Sample
 from leftout.regression.basis import Basis
 from leftout.regression.forward import Selector
+from leftout.regression.ridge import Ridge
 from leftout.regression.screening import leading_components, screen
 from leftout.settings import Settings
 
+_ALMOST_NONE = np.array([1e-4])
+
 
 class Rows:
-    """A stretch of a sample's rows, with what a quick regression leaves of their outcome."""
+    """A stretch of a sample's distinct rows, and what a quick regression leaves of the outcome."""
 
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self._settings, self._regression = settings.independence, settings.regression
         n_columns = min(len(sample.columns), self._settings.most_columns)
-        count = min(len(sample.design), self._settings.most_cells // n_columns)
-        self.places = np.arange(count) + (len(sample.design) - count) // 2
-        self._design = sample.design.take(self.places)
+        places = np.arange(len(sample.design))
+        if (copies := sample.design.clusters) is not None:
+            places = np.sort(np.unique(copies, return_index=True)[1])
+        count = min(len(places), self._settings.most_cells // n_columns)
+        self.places = places[(len(places) - count) // 2 :][:count]
+        self._design = SamplingDesign.of(np.ones(count))
         targets = sample.outcome.take(self.places).targets
         self.outcome = ranks(leading_components(targets, self._design, 1)[0])
         evenly = np.linspace(0, len(sample.columns) - 1, n_columns).astype(int)
@@ -41,17 +48,33 @@ class Rows:
     @cached_property
     def residuals(self) -> Floats:
         """Few terms are taken, since dependent rows make useless ones look good."""
-        inputs, design, settings = encode(self.columns), self._design, self._settings
-        quick = replace(self._regression, most_multiplications=settings.multiplications)
+        return self._left(self._settings.few_terms, with_lines=False)
+
+    @cached_property
+    def _fuller_residuals(self) -> Floats:
+        """Where a table is sorted by its columns, whatever is missed of them is in order too."""
+        return self._left(self._settings.many_terms, with_lines=True)
+
+    def _left(self, most_terms: int, *, with_lines: bool) -> Floats:
+        basis, design = self._basis, self._design
         left = self.outcome - _means(self.outcome, self._cells)
-        if len(left) > settings.rows_for_a_regression:
-            # Among so many rows, a misfit hides no dependence that matters.
-            quick = replace(quick, most_curved_inputs=2, most_products=10, most_squares=20)
-        terms = screen(inputs, left[:, None], design, quick).terms[: settings.candidate_terms]
-        basis, limit = Basis(inputs, terms, quick), min(settings.most_terms, len(left) // 15)
+        affordable = len(left) // self._settings.rows_for_a_term
+        if with_lines and basis.values.shape[1] <= 2 * affordable:
+            ridge, nothing = (
+                Ridge(basis.values, design.weights),
+                np.zeros((1, basis.values.shape[1]), bool),
+            )
+            left -= ridge.sums(basis.values, ridge.slopes(left[None], nothing, _ALMOST_NONE))[0]
         selector = Selector(basis.features, design.relative_weights, design)
-        left -= selector((design.relative_weights * left)[None], basis.prices, limit).fitted[0]
+        left -= selector(left[None], basis.prices, min(most_terms, affordable)).fitted[0]
         return ranks(left - _means(left, self._cells))
+
+    @cached_property
+    def _basis(self) -> Basis:
+        inputs, settings = encode(self.columns), self._settings
+        quick = replace(self._regression, most_multiplications=settings.multiplications)
+        terms = screen(inputs, self.outcome[:, None], self._design, quick).terms
+        return Basis(inputs, terms[: settings.basis_cells // len(inputs)], quick)
 
     @cached_property
     def _cells(self) -> Integers:
@@ -71,40 +94,52 @@ class Rows:
         A table that is sorted by a column shows at most a slow drift, which both distances share.
         """
         settings = self._settings
-        needed = max(settings.least_correlation, settings.z_for_neighbours / np.sqrt(len(order)))
         if len(order) < settings.fewest_rows:
             return False
         features = np.delete(self.features, [] if apart_from is None else [apart_from], axis=1)
+        of_columns = self._nearness(features[order])
+        needed = max(settings.least_correlation, settings.z_for_neighbours / np.sqrt(len(order)))
+        if not (of_columns[0] > needed).any():
+            return False
+        of_residuals = self._nearness(self._fuller_residuals[order, None])
+        # A score is the product of both sides, and so are its autocorrelations.
+        design_effects = 1 + 2 * (of_columns * of_residuals).sum(axis=0)
         return bool(
-            (self._nearness(features[order]) > needed).any()
-            and self._nearness(self.residuals[order, None])[0] > needed
+            of_residuals[0, 0] > needed
+            and np.quantile(design_effects, settings.affected_columns) > settings.design_effect
         )
 
     def _nearness(self, values: Floats) -> Floats:
-        """For each column, the share by which the next row is closer than rows further on."""
+        """Lags by columns: the share by which rows so far apart are closer than rows further on."""
         far = min(self._settings.far_rows, len(values) // 5)
-        near, *further = (
+        *near, a, b, c = (
             np.square(values[lag:] - values[:-lag]).mean(axis=0)
-            for lag in (1, far - 1, far, far + 1)
+            for lag in (*range(1, 1 + far // 2), far - 1, far, far + 1)
         )
         # A column that changes in few rows only says how the table is sorted.
         changes = np.count_nonzero(np.diff(values, axis=0), axis=0)
-        nearness = 1 - near / (np.mean(further, axis=0) + 1e-300)
+        nearness = 1 - np.array(near) / ((a + b + c) / 3 + 1e-300)
         return np.where(changes >= self._settings.fewest_changes, nearness, 0)
 
-    def depend_within(self, codes: Integers, apart_from: int | None = None) -> bool:
+    def depend_within(self, codes: Integers, apart_from: int | None, *, is_measured: bool) -> bool:
         """Whether rows with one code are more alike than those with neighbouring codes.
 
-        So a column that is an amount, on which others depend smoothly, passes. -1 is no code.
+        So a column that is an amount, on which others depend smoothly, passes. -1 is no code. A
+        measurement that repeats stands for a unit only where most columns repeat with it.
         """
-        settings, has_code = self._settings, codes >= 0
+        settings, sizes = self._settings, np.bincount(codes + 1)[codes + 1]
+        has_code = (codes >= 0) & (sizes <= settings.largest_unit * len(codes))
+        tied = settings.tied_measurements if is_measured else settings.tied_labels
+        if np.mean(has_code & (sizes > 1)) < tied:
+            return False
         codes = np.unique(codes[has_code], return_inverse=True)[1]
         count = codes.max(initial=0) + 1
         if count < settings.fewest_units or len(codes) - count < settings.fewest_units:
             return False
         features = np.delete(self.features, [] if apart_from is None else [apart_from], axis=1)
         correlation, p_value = _within(features[has_code], codes)
-        if not ((correlation > settings.shared_by_a_column) & (p_value < settings.level)).any():
+        is_shared = (correlation > settings.shared_by_a_column) & (p_value < settings.level)
+        if is_shared.sum() < max(is_measured * max(len(is_shared) / 2, 3), 1):
             return False
         correlation, p_value = _within(self.residuals[has_code, None], codes)
         return bool(correlation[0] > settings.least_correlation and p_value[0] < settings.level)
@@ -113,7 +148,9 @@ class Rows:
         """Whether most rows have a few others that are far nearer than all the rest, in many
         columns and in the residuals, as a subject's visits are."""
         settings = self._settings
-        is_measured = [one.levels is None for one in self.columns]
+        is_measured = [
+            one.levels is None and len(pd.unique(one.values)) > 10 for one in self.columns
+        ]
         values = self.features[: settings.rows_for_copies, is_measured].astype(np.float32)
         if values.shape[1] < settings.columns_for_copies or len(values) < settings.fewest_rows:
             return False

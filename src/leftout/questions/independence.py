@@ -9,7 +9,7 @@ import pandas as pd
 
 from leftout.arguments import argument
 from leftout.arrays import Floats, Integers
-from leftout.data.columns.identifiers import has_time_name, has_unit_name
+from leftout.data.columns.identifiers import counts_time, has_counter_name, has_unit_name, is_whole
 from leftout.data.design.order import wanders
 from leftout.data.design.subjects import as_clusters
 from leftout.data.sample import Sample
@@ -21,6 +21,7 @@ from leftout.settings import Settings
 ROW_NUMBER = "the row number"
 _ONE_WAY = 0.6
 """Where the steps of an outcome lean so much to one side, the table was sorted by it."""
+_LONG_RUN = 20
 
 
 class _Candidate(NamedTuple):
@@ -32,6 +33,8 @@ class _Candidate(NamedTuple):
     feature: int | None
     """Its place among the examined features, if it is one."""
     is_time: bool
+    is_measured: bool
+    """Whether its values are spread like amounts, and not like labels or running numbers."""
 
 
 class _Reading(NamedTuple):
@@ -56,17 +59,22 @@ def _reading(sample: Sample, settings: Settings) -> _Reading | None:
     units = [
         one
         for one in candidates
-        if not _is_a_category(one, rows, settings) and rows.depend_within(one.codes, one.feature)
+        if not _is_a_category(one, rows, settings)
+        and rows.depend_within(one.codes, one.feature, is_measured=one.is_measured)
     ]
-    if units := [one for one in units if not one.is_time] or units:
-        return _by_unit(sample, units, rows)
+    # Labels explain dependence best, then time, and a measurement that repeats least.
+    units.sort(key=lambda one: (one.is_measured, one.is_time))
+    if units and not units[0].is_measured:
+        return _by_unit(sample, units[0])
     for one in candidates:
         if one.is_time and rows.depend_along(_in_order(one.codes), one.feature):
             return _by_time(sample, one)
+    if units:
+        return _by_unit(sample, units[0])
     sorting = next((one.feature for one in candidates if _is_monotone(one.codes)), None)
     if not _is_sorted_by_outcome(rows) and rows.depend_along(np.arange(len(rows.places)), sorting):
         return _by_row_number(sample)
-    if sample.design.clusters is None and rows.have_near_copies():
+    if rows.have_near_copies():
         raise InputError(
             "The rows come in small groups that are nearly alike in most columns and in the "
             "outcome, as the visits of one subject are. Give the column that says which belong "
@@ -79,12 +87,33 @@ def _reading(sample: Sample, settings: Settings) -> _Reading | None:
 def _candidates(sample: Sample, rows: Rows) -> Iterator[_Candidate]:
     """What is no feature comes first. A column that the user has declared is taken at its word."""
     for name, (values, is_time) in sample.unused.items():
-        yield _Candidate(name, _codes(values[rows.places]), None, is_time)
+        own = values[rows.places]
+        yield _Candidate(
+            name, _codes(own), None, is_time, not (is_time or _may_be_labels(name, own))
+        )
     for at, column in enumerate(rows.columns):
         if column.name not in sample.declared:
-            is_named = column.levels is None and has_time_name(column.name)
+            is_named = column.levels is None and counts_time(column.name, column.values)
             is_time = column.name in sample.dates or is_named
-            yield _Candidate(column.name, _codes(column.values), at, is_time)
+            yield _Candidate(
+                column.name,
+                _codes(column.values),
+                at,
+                is_time,
+                not (is_time or _may_be_labels(column.name, column.values)),
+            )
+
+
+def _may_be_labels(name: str, values: Floats) -> bool:
+    """Whole numbers that are named so, or that stand in runs, or that have about equally many
+    rows each. Amounts have a middle and tails."""
+    known = values[~np.isnan(values)]
+    if not len(known) or not is_whole(known):
+        return False
+    sizes = np.unique(known, return_counts=True)[1]
+    in_runs = np.count_nonzero(np.diff(known)) < 2 * len(sizes)
+    is_even = sizes.var() < 1.5 * sizes.mean() and np.ptp(known) < 2 * len(sizes)
+    return bool(has_unit_name(name) or has_counter_name(name) or in_runs or is_even)
 
 
 def _codes(values: Floats) -> Integers:
@@ -101,21 +130,17 @@ def _is_a_category(candidate: _Candidate, rows: Rows, settings: Settings) -> boo
     return may_be_one and bool(rows_for_each > settings.independence.rows_for_a_level)
 
 
-def _by_unit(sample: Sample, units: list[_Candidate], rows: Rows) -> _Reading:
-    unit = units[0]
+def _by_unit(sample: Sample, unit: _Candidate) -> _Reading:
     if unit.is_time:
         return _by_time(sample, unit)
-    if unit.feature is None:
+    if unit.feature is None and not unit.is_measured:
         cells = np.full(len(sample.table), np.nan)
         cells[sample.used] = sample.unused[unit.name].values
         series = pd.Series(cells, sample.table.index)
         if source := as_clusters(unit.name, series, sample.used, in_table=False):
             notice = Notice.of(Cause.CLUSTERS_FROM_COLUMN, [unit.name])
             return _Reading({"clusters": source.series.rename(unit.name)}, notice)
-    # An id is more often a factor or a whole number than a subject's measurements are.
-    features = [(one, rows.columns[one.feature]) for one in units if one.feature is not None]
-    ids = (one for one, own in features if own.levels or not np.nansum(own.values % 1))
-    name = next(ids, unit).name
+    name = unit.name
     raise InputError(
         f"Rows that share a value of {name!r} are also alike in other columns and in the outcome, "
         "as the visits of a subject or the members of a site are. If that column says which rows "
@@ -140,10 +165,10 @@ def _by_row_number(sample: Sample) -> _Reading:
     numbers = pd.Series(np.arange(len(sample.table)), sample.table.index, name=ROW_NUMBER)
     if "strata" in sample.uses or sample.folds is not None or wanders(sample.outcome.summary):
         raise InputError(
-            "Neighbouring rows depend on each other. If they are in order of time or place, give "
-            f"the column that says so ({argument('order')}). If they come in groups, give those "
-            f"({argument('clusters')}). If they are independent, and the table was only sorted, "
-            f"give {argument('order', False)}."
+            "Neighbouring rows depend on each other. If they are in order of time or place, give a "
+            f"column that says so, such as the row number ({argument('order')}). If they come in "
+            f"groups, give those ({argument('clusters')}). If they are independent, and the table "
+            f"was only sorted, give {argument('order', False)}."
         )
     return _Reading({"order": numbers}, Notice.of(Cause.ORDER_OF_ROWS))
 
@@ -163,4 +188,6 @@ def _is_sorted_by_outcome(rows: Rows) -> bool:
     """Perhaps within groups. A table of counts that was spread out into rows is sorted too."""
     steps = np.sign(np.diff(rows.outcome))
     is_repeated = ~np.diff(rows.features, axis=0).any(axis=1) & (steps == 0)
-    return bool(abs(steps.sum()) > _ONE_WAY * np.count_nonzero(steps) or is_repeated.mean() > 0.5)
+    n_steps = np.count_nonzero(steps)
+    is_one_way = abs(steps.sum()) > _ONE_WAY * n_steps
+    return bool(is_one_way or n_steps * _LONG_RUN < len(steps) or is_repeated.mean() > 0.5)

@@ -9,13 +9,14 @@ class IndependenceSettings:
     most_cells: int = 1_000_000
     """Of a larger table, evenly spread columns and a stretch of the rows are examined."""
 
-    most_terms: int = 12
-    candidate_terms: int = 300
+    few_terms: int = 12
+    many_terms: int = 40
+    rows_for_a_term: int = 15
+    basis_cells: int = 5_000_000
     multiplications: float = 2e7
-    rows_for_a_regression: int = 20_000
     rows_in_a_cell: int = 8
     most_factorial_cells: int = 100
-    """These six set the quick regression, whose residuals are examined."""
+    """These set the quick regressions, whose residuals are examined."""
 
     fewest_rows: int = 30
     far_rows: int = 20
@@ -25,9 +26,18 @@ class IndependenceSettings:
     """Both sides of a sign must pass these, so independent rows almost never show it."""
     least_correlation: float = 0.12
     """With less, a variance is off by too little to matter."""
+    design_effect: float = 1.5
+    affected_columns: float = 0.75
+    """This quantile of the columns must have so much more variance in its score. A test at 5%
+    then rejects 11% of the time."""
     fewest_changes: int = 10
 
     fewest_units: int = 10
+    largest_unit: float = 0.12
+    """Of the rows. A commoner value is a kind of row, as zero is among expenses."""
+    tied_labels: float = 0.3
+    tied_measurements: float = 0.8
+    """The share of the rows that must have company in their unit."""
     shared_by_a_column: float = 0.5
     """The correlation within units from which a column describes them more than their rows."""
     rows_for_a_level: int = 20

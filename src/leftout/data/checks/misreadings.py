@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats
 from leftout.data.checks.far_rows import far_rows
-from leftout.data.columns.identifiers import has_counter_name, has_identifier_name
+from leftout.data.columns.identifiers import has_counter_name, has_identifier_name, has_unit_name
 from leftout.data.columns.labels import Labels
 from leftout.data.columns.roles import Role
 from leftout.data.columns.spellings import Numbers
@@ -19,7 +19,7 @@ from leftout.errors import InputError
 
 _SAMPLED_ROWS = 20_000
 _BINS = 10
-_LEAST_SHARE = 0.05
+_LEAST_SHARE, _SHARE_OF_A_RUNNING_NUMBER = 0.05, 0.5
 _ROUNDING = 0.002
 _FALSE_ALARMS = 1e-4
 
@@ -74,7 +74,8 @@ def _explained(name: str, cells: Numbers | Labels, outcome: Outcome) -> float:
         return 0.0
     # A running number only tells how the file was sorted.
     is_sorted = not np.diff(np.sign(steps := np.diff(outcome.summary))[steps != 0]).any()
-    if has_counter_name(name) or (values.is_monotonic_increasing and is_sorted):
+    is_running = values.is_monotonic_increasing
+    if has_counter_name(name) or has_unit_name(name) or (is_running and is_sorted):
         return 0.0
     if values.nunique() > values.count() / 2:
         values = np.ceil(values.rank(pct=True) * min(_BINS, np.sqrt(len(values)) // 1))
@@ -89,7 +90,8 @@ def _explained(name: str, cells: Numbers | Labels, outcome: Outcome) -> float:
     noise = max(within, 1e-12 * total) / df_within
     share = 1 - noise / (total / (len(y) - 1))
     p_value = fdtrc(df_between, df_within, (total - within) / df_between / noise)
-    return float(share) if share >= _LEAST_SHARE and p_value < _FALSE_ALARMS else 0.0
+    least = _SHARE_OF_A_RUNNING_NUMBER if is_running else _LEAST_SHARE
+    return float(share) if share >= least and p_value < _FALSE_ALARMS else 0.0
 
 
 def _hold_amounts(labels: Labels) -> bool:

@@ -16,6 +16,7 @@ _MOST_DECIMALS = 8
 _MOST_CODES = 4
 _FEWEST_ROWS = 3
 _MANY_VALUES = 10
+_THIN_TAIL = 0.02
 _FAR_FOR_A_SPIKE = 5
 """In widths of the other values. Nearer than this, a repeated value may well be a dose or a cap."""
 
@@ -60,6 +61,9 @@ def _at_one_end(ordered: Floats, rows: Integers) -> dict[float, int]:
     """Those among the last values. Customary ones at the far end do not count for the width."""
     first = int(_is_customary(float(ordered[0])) and abs(ordered[0]) > 90) if len(ordered) else 0
     for count in range(min(_MOST_CODES, len(ordered) - 2 - first), 0, -1):
+        # A count such as 8 follows a thin tail, and a code such as 8 the last point of a scale.
+        if 0 < ordered[-1] <= 9 and rows[-count - 1] < _THIN_TAIL * rows.sum():
+            continue
         if _are_codes(ordered[-count:], ordered[first:-count], rows[-count:], rows.sum()):
             return dict(zip(ordered[-count:].tolist(), rows[-count:].tolist(), strict=True))
     return {}

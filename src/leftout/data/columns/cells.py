@@ -23,6 +23,7 @@ _DECORATED_NUMBER = re.compile(
     rf"(?![0-9]+[A-Z]$)(?:[^\w#]{{0,4}}|[A-Z]{{3}} (?!0[0-9])|[A-Za-z]+\.? (?=[0-9]+[.,][0-9]))"
     rf"{_NUMBER}(?:[^0-9]{{0,12}}|[^0-9]*[/^(±][^0-9]*{_NUMBER}[^0-9]{{0,8}})"
 )
+_LIST = r"[1-9][0-9]?(, [1-9][0-9]?)+|[1-9][0-9]?(,[1-9][0-9]?){2,}"
 _DOTTED_CODE = re.compile(r"[0-9]+(\.[0-9]+){2,}")
 """Such as an IP address or a version."""
 LARGEST = 1e30
@@ -95,6 +96,8 @@ def _parse(labels: Labels, what: str, like: DateFormat | None = None) -> tuple[N
 
 def _is_meant_as_numbers(labels: Labels, is_number: Booleans, strays: Booleans) -> bool:
     """Tell measurements, which may have stray words, from labels such as "1", "2", "3 or more"."""
+    if strays.any() and labels.names[strays].str.fullmatch(_LIST).all():
+        return False
     written_cells = labels.counts[is_number | strays].sum()
     if is_number.any() and labels.counts[strays].sum() <= _STRAY_SHARE * written_cells:
         return True

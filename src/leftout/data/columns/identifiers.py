@@ -12,13 +12,15 @@ from leftout.data.design.units import MIN_CLUSTERS
 _UNIT = (
     "patient|subject|subj|participant|person|individual|respondent|customer|user|student|record"
     "|sample|specimen|case|row|obs|household|account|serial|usubj|pat|pt|pers|hh|family|fam|animal"
-    "|child|member|client|donor|mouse|encounter|visit|stay|resp"
+    "|child|kid|member|client|donor|mouse|encounter|visit|stay|resp"
 )
 _IDENTIFIER_NAME = re.compile(
     rf"(.* )?([epu]?id|uuid|guid|mrn|identifier)|id( .*)?|({_UNIT}) ?(id|number|num|no|nr|code)"
     r"|patient|subject|subj|participant|id(num|no|code)|row ?names?|unnamed 0"
 )
-_COUNTER_NAME = re.compile(r"(x|v)?1?|index|idx|no|nr|n|num|number|obs|row|case|seq|seqn|s ?no?")
+_COUNTER_NAME = re.compile(
+    rf"(x|v)?1?|index|idx|n|seq|seqn|s ?no?|(.* )?(no|nr|num|number)|.*code|{_UNIT}"
+)
 _UNIT_NAME = re.compile(
     r"(.* )?(site|cent(er|re)|clinic|hospital|practice|school|class|village|household|family|firm"
     r"|company|store|cluster|psu|batch|plate|litter|cage)( .*)?"
@@ -49,6 +51,14 @@ def has_unit_name(name: str) -> bool:
 
 def has_time_name(name: str) -> bool:
     return _TIME_NAME.fullmatch(_words(name)) is not None
+
+
+def counts_time(name: str, values: Floats) -> bool:
+    """Whether numbers are the steps of a calendar. A time to an event is not evenly spaced."""
+    if not has_time_name(name):
+        return False
+    steps = np.diff(np.unique(values[~np.isnan(values)]))
+    return bool(len(steps)) and np.isclose(steps, np.median(steps), rtol=0.15).mean() > 0.85
 
 
 def _words(name: str) -> str:

@@ -26,6 +26,8 @@ _UNLIKELY = 0.05
 _NEGLIGIBLE = 1e-12
 _FALSE_ALARMS = 1e-3
 _EXCESS = 3
+_FEWEST_COPIED = 0.02
+"""Of the rows. Fewer can neither flatter a fit nor narrow an interval by anything that shows."""
 
 
 def keep_copies_together(
@@ -86,7 +88,9 @@ def _find_copies(columns: Sequence[Floats]) -> Integers | None:
     twins = _expected_twins(columns, repeated)
     copied = repeated & (twins < _UNLIKELY)
     n_found = len(pd.unique(patterns[copied]))
-    if not _is_excess(n_found, twins[twins < _UNLIKELY].sum() / 2):
+    if copied.sum() < max(_FEWEST_COPIED * n_rows, 3) or not _is_excess(
+        n_found, twins[twins < _UNLIKELY].sum() / 2
+    ):
         return None
     first_rows = np.flatnonzero(~pd.Index(patterns).duplicated())
     if not _is_excess(n_found, _expected_from_near_misses(columns, halves, first_rows)):

@@ -72,7 +72,9 @@ def _agreement(values: Floats, layout: Integers) -> float:
 def _differ_in_few_cells(cells: Sequence[Floats], layout: Integers) -> bool:
     """Some column agrees for only some subjects, and one agrees that could not by chance."""
     agreements = np.array([_agreement(one, layout) for one in cells])
-    is_measured = np.array([len(pd.unique(one[layout[0]])) > layout.shape[1] / 10 for one in cells])
+    is_measured = np.array(
+        [len(pd.unique(one[layout[0]])) > max(layout.shape[1] / 10, 9) for one in cells]
+    )
     is_partial = (agreements > 0.2) & (agreements < 1)
     return bool(
         agreements.mean() > 0.5 and is_partial.any() and (agreements[is_measured] > 0.2).any()
