@@ -43,7 +43,7 @@ def test_a_plain_measurement_has_the_role_that_the_full_checks_give(seed):
         assert (role.reading, role.reader, ()) == (
             checked.reading,
             checked.reader,
-            checked.warnings,
+            checked.codes,
         )
         np.testing.assert_array_equal(role.column.values, checked.column.values)
 

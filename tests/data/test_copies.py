@@ -12,15 +12,21 @@ def test_copies_share_a_cluster_whatever_their_row_number(table):
     study = prepare(copied, "y")
     assert study.design.clusters.tolist() == [*range(200), *range(10)]
     assert "clusters" not in study.uses
-    assert "10 rows identical" in study.warnings[0]
+    assert study.notices[0].facts == {"n_rows": 10}
+    assert prepare(copied, "y", clusters=False).design.clusters is None
 
 
 def test_copies_join_the_given_clusters_only_where_they_cross_them(table):
     copied, clusters = pd.concat([table, table[:10]]), np.arange(200) // 5
-    assert not prepare(copied, "y", clusters=np.r_[clusters, clusters[:10]]).warnings
+    assert not prepare(copied, "y", clusters=np.r_[clusters, clusters[:10]]).notices
     study = prepare(copied, "y", clusters=np.r_[clusters, [40] * 10])
     assert set(study.design.clusters[:10]) == set(study.design.clusters[200:]) == {0}
     assert set(study.design.clusters) == set(range(39))
+
+
+def test_a_few_cases_that_were_drawn_again_and_again_are_copies(table):
+    drawn = np.r_[np.repeat(np.arange(5), 40), 5:200]
+    assert prepare(table.iloc[drawn], "y").design.clusters.tolist() == drawn.tolist()
 
 
 def correlated(rng, n_rows, n_columns, noise):

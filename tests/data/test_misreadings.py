@@ -8,6 +8,7 @@ from leftout import InputError
 from leftout.data.columns.changes import changes_made
 from leftout.data.prepare import prepare
 from leftout.data.sample import ColumnReading
+from leftout.notices import Cause, Notice
 
 pytestmark = pytest.mark.filterwarnings("error")
 AGES = np.random.default_rng(1).integers(18, 81, 200)
@@ -64,19 +65,33 @@ def test_case_is_ignored_in_words_but_not_in_symbols(table, cells, n_levels):
     assert "only in case" in changes_made(sample.readings)[0]
 
 
-@pytest.mark.parametrize("write", [int, "P{}".format, lambda rank: f"site {rank // 2}"])
-def test_a_column_that_is_set_aside_but_predicts_is_doubted(table, write):
-    ranks = (table["y"] + table["dose"] / 2).rank().astype(int)
-    table["rank"] = ranks.map(write)
+def test_a_column_that_is_set_aside_but_predicts_is_refused(table):
+    table["rank"] = (table["y"] + table["dose"] / 2).rank().astype(int)
     for outcome in ("y", np.where(table["y"] > 0, "up", "down")):
-        warnings = prepare(table, outcome).warnings
-        assert "'rank' was set aside" in " ".join(warnings)
+        with pytest.raises(
+            InputError, match=r"'rank' looks like an id.*numeric='rank'.*drop='rank'"
+        ):
+            prepare(table, outcome)
+    assert prepare(table, "y", numeric="rank").columns[-1].name == "rank"
     table["rank"] = np.random.default_rng(0).permutation(table["rank"])
-    assert "set aside" not in " ".join(prepare(table, "y").warnings)
+    assert prepare(table, "y").readings[-1].role == "set aside"
 
 
-def test_the_running_id_of_a_sorted_table_is_not_doubted(table):
-    assert not prepare(table.sort_values("y").assign(id=range(200)), "y").warnings
+@pytest.mark.parametrize("name", ["id", "X", "position"])
+def test_the_running_number_of_a_sorted_table_passes(table, name):
+    sample = prepare(table.sort_values("y").assign(**{name: range(200)}), "y")
+    assert (sample.readings[-1].role, sample.notices) == ("set aside", ())
+
+
+def test_a_stray_full_stop_makes_no_level(table):
+    sample = with_column(table, ["Yes", "No", "No.", "St. Ives", "etc."])
+    assert sample.columns[-1].levels == ("No", "St. Ives", "Yes", "etc.")
+    assert "full stop" in changes_made(sample.readings)[0]
+
+
+@pytest.mark.parametrize("cells", [[f"10.0.{k}.7" for k in range(200)], ["1", "1, 3", "2, 4, 5"]])
+def test_addresses_and_lists_are_no_numbers(table, cells):
+    assert with_column(table, cells).readings[-1].role in ("set aside", "factor")
 
 
 @pytest.mark.parametrize(
@@ -100,37 +115,70 @@ def test_codes_and_bands_with_digits_stay_factors(table, form):
     assert with_column(table, [form.format(k, k + 4) for k in range(20)]).columns[-1].levels
 
 
+def with_code(table, values, code):
+    return table.assign(x=np.where(np.arange(200) < 6, code, values))
+
+
 @pytest.mark.parametrize(
     ("values", "code"),
-    [(AGES, -99), (AGES, -1), (AGES, 99), (AGES, 999), (AGES + 100, 0), (AGES % 5 + 1, 9)],
+    [(AGES, -99), (AGES, -1), (AGES, 999), (AGES - 50.5, -999), (AGES % 5 + 1, 99), (AGES % 2, 9)],
 )
-def test_a_code_for_missing_is_named_with_its_option(table, values, code):
-    table["x"] = np.where(np.arange(200) < 6, code, values)
+def test_a_plain_code_is_read_as_missing_unless_the_values_are_real(table, values, code):
+    coded, clean = with_code(table, values, code), with_code(table, values, np.nan)
     for outcome in ("y", "x"):
-        (warning,) = prepare(table, outcome).warnings
-        assert f"{code} in 6 rows" in warning
-        assert f"--na x={code}" in warning
+        found, wanted = prepare(coded, outcome), prepare(clean, outcome)
+        np.testing.assert_array_equal(found.columns[-1].values, wanted.columns[-1].values)
+        np.testing.assert_array_equal(found.outcome.targets, wanted.outcome.targets)
+        assert found.notices == (Notice.of(Cause.MISSING_CODES, ["x"], code=str(code)),)
+    assert prepare(coded, "y", numeric="x").columns[-1].values[0] == code
+    assert prepare(coded, "x", numeric="x").outcome.values[0] == code
+
+
+def test_codes_at_both_ends_of_many_columns_make_one_notice(table):
+    cells = np.r_[[-999] * 4, [9999] * 4, [998] * 3, AGES[11:]]
+    sample = prepare(table.assign(a=cells, b=cells[::-1]), "y")
+    assert [np.isnan(one.values).sum() for one in sample.columns[-2:]] == [11, 11]
+    assert [one.names for one in sample.notices] == [("a", "b")]
+
+
+@pytest.mark.parametrize(("values", "code"), [(AGES, 99), (AGES % 5 + 1, 9), (AGES, 65535)])
+def test_a_value_that_may_be_a_code_is_refused_with_both_readings(table, values, code):
+    for outcome in ("y", "x"):
+        with pytest.raises(InputError, match=rf"{code} in 6 rows.*missing.*numeric='x'"):
+            prepare(with_code(table, values, code), outcome)
 
 
 @pytest.mark.parametrize(
-    "cells", [[-1, 0, 1], [1, 2, 4, 8], range(10), [0] * 80 + list(range(50, 70))]
+    "cells",
+    [
+        [-1, 0, 1],
+        [1, 2, 4, 8],
+        range(10),
+        [0] * 10 + list(range(100, 170)),
+        [*range(1, 30), 200, 200],
+        [*range(20, 81), *range(20, 81), 99] + [50] * 77,
+        range(60, 100),
+    ],
 )
 def test_ordinary_values_are_no_codes(table, cells):
-    assert not with_column(table, cells).warnings
+    sample = with_column(table, cells)
+    assert (sample.notices, np.isnan(sample.columns[-1].values).sum()) == ((), 0)
 
 
-def test_a_code_beside_two_classes_is_refused_until_the_type_is_given(table):
+def test_a_code_is_a_class_where_the_outcome_is_declared_to_have_several(table):
     table["y"] = [9] * 8 + [0, 1] * 96
-    with pytest.raises(InputError, match="--na y=9"):
-        prepare(table, "y")
+    assert prepare(table, "y").outcome.classes == ("0", "1")
     assert prepare(table, "y", outcome_type="multiclass").outcome.classes == ("0", "1", "9")
 
 
-def test_a_row_of_totals_in_a_frame_is_named(table):
+def test_a_row_of_totals_is_refused_and_a_giant_is_not(table):
     table["y"] += 5
-    table.loc[70, ["age", "dose", "y"]] = table[["age", "dose", "y"]].sum()
-    (warning,) = prepare(table, "y").warnings
-    assert "row 71 " in warning
+    totals = table.drop(70)[["age", "dose", "y"]].sum()
+    table.loc[70, totals.index] = totals / 3
+    assert not prepare(table, "y").notices
+    table.loc[70, totals.index] = totals
+    with pytest.raises(InputError, match=r"row 71 .* sums of other rows"):
+        prepare(table, "y")
 
 
 @pytest.mark.parametrize("huge", [1e50, 10**400], ids=["float", "integer"])

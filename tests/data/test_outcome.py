@@ -56,5 +56,30 @@ def test_a_class_with_no_weight_is_gone(table):
     assert study.outcome.values[:3].tolist() == [0, 1, 1]
 
 
-def test_a_class_that_spells_missing_is_doubted(table):
-    assert "'?'" in prepare(table, ["yes", "no", "no", "?"] * 50).warnings[0]
+def test_a_class_that_spells_missing_is_missing_unless_it_is_a_region(table):
+    assert prepare(table, ["yes", "no", "no", "?"] * 50).outcome.classes == ("no", "yes")
+    assert "NA" in prepare(table, ["EU", "NA", "AS", "AF"] * 50).outcome.classes
+
+
+@pytest.mark.parametrize(
+    ("grades", "no_answer"),
+    [
+        (["0-499", "500-999", "1,000-9,999", "10,000+"], []),
+        (["0-499", "500-999", "1 000-9 999", "10 000+"], []),
+        (["1", "2", "3", "4", "5"], ["99"]),
+        (["1 poor", "2 fair", "3 good"], ["8 Don't know", "9 Refused"]),
+        (["1 day", "2 weeks", "3 months"], []),
+    ],
+)
+def test_grades_have_the_order_of_their_numbers(table, grades, no_answer):
+    cells = np.resize([*grades[::-1], *no_answer], 200)
+    assert list(prepare(table, cells, outcome_type="ordinal").outcome.classes) == grades
+
+
+@pytest.mark.parametrize(
+    "grades",
+    [["3 months", "6 months", "1 year"], ["500", "10k", "50k"], ["500-999", "1.000+", "0-499"]],
+)
+def test_grades_whose_numbers_may_mislead_are_refused(table, grades):
+    with pytest.raises(InputError, match="nothing gives the order"):
+        prepare(table, np.resize(grades, 200), outcome_type="ordinal")

@@ -10,9 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leftout import InputError
-from leftout.data.design.subgroups import subgroup_warnings
+from leftout.data.design.subgroups import subgroup_notices
 from leftout.data.prepare import prepare
 from leftout.estimand.request import Request
+from leftout.notices import Cause
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -27,7 +28,7 @@ def test_a_clean_table_gives_one_group_per_column_and_no_warning(table):
     study = prepare(table, "y")
     assert request(table, "y").groups == {"age": (0,), "dose": (1,), "sex": (2,)}
     assert [reading.role for reading in study.readings] == ["numeric"] * 2 + ["factor", "outcome"]
-    assert (study.warnings, study.design.clusters, study.uses) == ((), None, {})
+    assert (study.notices, study.design.clusters, study.uses) == ((), None, {})
     pd.testing.assert_frame_equal(table, before)
 
 
@@ -126,9 +127,6 @@ def test_everything_stays_aligned_when_rows_are_dropped(missing, weightless):
         np.testing.assert_array_equal(asked.subgroups.codes, kept % 2)
     assert list(asked.groups) == ["x"]
     assert study.rows_dropped == 100 - len(kept)
-    text = " ".join(study.warnings)
-    for count, reason in [(len(missing), "missing outcome"), (len(weightless - missing), "weight")]:
-        assert (f"Dropped {count} row{'s' * (count != 1)} with a {reason}" in text) == (count > 0)
 
 
 def test_messages_count_rows_in_the_users_table(table):
@@ -145,7 +143,7 @@ def test_by_stays_a_feature_and_keeps_the_order_of_its_bins(table):
     assert study.subgroups.labels == ("young", "old")
     np.testing.assert_array_equal(study.subgroups.codes, table["band"].cat.codes)
     assert "band" in study.groups
-    assert "missing in 3 rows" in subgroup_warnings(study.subgroups)[0]
+    assert subgroup_notices(study.subgroups)[0].facts == {"n_rows": 3}
 
 
 def test_a_missing_date_is_no_subgroup(table):
@@ -153,17 +151,20 @@ def test_a_missing_date_is_no_subgroup(table):
     assert request(table, "y", by=by).subgroups.codes[:3].tolist() == [1, 0, -1]
 
 
-def test_a_normal_range_reaches_its_column_and_other_units_are_doubted(table):
-    study = prepare(table, "y", normal_ranges={"age": [40, 60], "dose": (100, 200)})
+def test_a_normal_range_reaches_its_column_and_other_units_are_refused(table):
+    ranges = {"age": [40, 60], "dose": (100, 200)}
+    with pytest.raises(InputError, match=r"'dose'.*outside all its values.*numeric='dose'"):
+        prepare(table, "y", normal_ranges=ranges)
+    study = prepare(table, "y", normal_ranges=ranges, numeric="dose")
     assert [column.normal_range for column in study.columns] == [(40, 60), (100, 200), None]
-    (warning,) = study.warnings
-    assert "'dose'" in warning
 
 
-def test_few_clusters_and_uneven_weights_are_doubted(table):
-    assert "only 29 clusters" in prepare(table, "y", clusters=np.arange(200) % 29).warnings[0]
-    assert not prepare(table, "y", clusters=np.arange(200) % 30).warnings
-    assert "uneven" in prepare(table, "y", weights=[1000] + [1] * 199).warnings[0]
+def test_few_clusters_draw_a_warning_and_very_uneven_weights_are_refused(table):
+    (notice,) = prepare(table, "y", clusters=np.arange(200) % 29).notices
+    assert (notice.cause, notice.facts["count"]) == (Cause.FEW_CLUSTERS, 29)
+    assert not prepare(table, "y", clusters=np.arange(200) % 30).notices
+    with pytest.raises(InputError, match="uneven"):
+        prepare(table, "y", weights=[1000] + [1] * 199)
 
 
 def test_limits_are_enforced(table, monkeypatch):

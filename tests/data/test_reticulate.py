@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from leftout import InputError
 from leftout.data.prepare import prepare
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -33,7 +34,13 @@ def test_every_na_that_arrives_is_missing(table):
     assert [np.isnan(column.values[0]) for column in new.columns] == [False, True, False, True]
 
 
-def test_logicals_that_may_have_lost_their_na_are_named(table):
+def test_logicals_that_may_have_lost_their_na_are_refused(table):
     smoker = table.dose > 0
-    assert "'smoker'" in prepare(table.assign(smoker=smoker), "y").warnings[0]
-    assert not prepare(table.assign(smoker=smoker.astype(pd.BooleanDtype())), "y").warnings
+    with pytest.raises(InputError, match=r"'smoker'.*as\.integer"):
+        prepare(table.assign(smoker=smoker), "y")
+    assert prepare(table.assign(smoker=smoker.astype(pd.BooleanDtype())), "y").columns[-1].levels
+
+
+def test_a_message_names_arguments_as_r_writes_them(table):
+    with pytest.raises(InputError, match="`clusters = FALSE`"):
+        prepare(table, "y", clusters="sex")

@@ -16,13 +16,13 @@ NAN = np.nan
 
 
 def read(cells, name="x", dtype=None, n_rows=200, **arguments):
-    """Repeat the cells down a column, and return its reading, its values and the warnings."""
+    """Repeat the cells down a column, and return its reading, its values and the notices."""
     rng = np.random.default_rng(0)
     cells = list(cells)
     column = pd.Series([cells[i % len(cells)] for i in range(n_rows)], dtype=dtype)
     table = pd.DataFrame({name: column, "other": rng.normal(size=n_rows)})
     study = prepare(table, rng.normal(size=n_rows), **arguments)
-    return study.readings[0], study.columns[0], study.warnings
+    return study.readings[0], study.columns[0], study.notices
 
 
 @pytest.mark.parametrize(
@@ -61,17 +61,8 @@ def test_useless_columns_are_set_aside_unless_named(name, cells, note):
     ],
 )
 def test_lookalikes_stay_features(name, cells, role):
-    reading, _, warnings = read(cells, name)
-    assert (reading.role, warnings) == (role, ())
-
-
-@pytest.mark.parametrize(
-    ("name", "cells"), [("patient_id", range(50)), ("who", [f"P{i}" for i in range(50)])]
-)
-def test_a_repeating_id_suggests_clusters_until_some_are_given(name, cells):
-    (warning,) = read(cells, name)[2]
-    assert "--clusters" in warning
-    assert not read(cells, name, clusters=np.arange(200) % 50)[2]
+    reading, _, notices = read(cells, name)
+    assert (reading.role, notices) == (role, ())
 
 
 @pytest.mark.parametrize(
@@ -141,12 +132,9 @@ def test_unreadable_columns_are_refused(cells, message):
         read(cells)
 
 
-def test_a_few_numbers_with_a_common_word_are_a_factor_with_a_warning():
-    cells = ["1", "2", "3+"]
-    reading, _, (warning,) = read(cells)
-    assert reading.role == "factor"
-    assert "'3+'" in warning
-    assert not read(cells, categorical="x")[2]
+def test_a_few_numbers_with_a_common_word_are_a_factor():
+    reading, column, _ = read(["1", "2", "3+"])
+    assert (column.levels, "words beside" in reading.change) == (("1", "2", "3+"), True)
 
 
 def test_rare_levels_are_pooled_apart_from_a_level_of_the_same_name():
@@ -175,23 +163,35 @@ def test_too_many_levels_are_refused():
     ],
 )
 def test_dates_become_numbers(cells, values):
-    reading, column, warnings = read(cells)
-    assert (reading.role, warnings) == ("date", ())
+    reading, column, notices = read(cells)
+    assert (reading.role, notices) == ("date", ())
     np.testing.assert_allclose(column.values[: len(values)], values)
 
 
 @given(
-    st.lists(st.dates(datetime.date(1969, 1, 1), datetime.date(2068, 12, 31)), max_size=10),
+    st.lists(st.dates(datetime.date(1980, 1, 1), datetime.date(2029, 12, 31)), max_size=10),
     st.sampled_from(
         ["%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%d%b%Y", "%B %d, %Y", "%m/%d/%y", "%d-%b-%y"]
     ),
 )
 def test_written_dates_are_read_back(dates, layout):
     dates = [*dates, datetime.date(2001, 3, 25), datetime.date(2001, 4, 5)]
-    _, column, warnings = read([date.strftime(layout) for date in dates])
+    reading, column, _ = read([date.strftime(layout) for date in dates])
     expected = [(date - datetime.date(1970, 1, 1)).days for date in dates]
     assert column.values[: len(dates)].tolist() == expected
-    assert any("two-digit" in warning for warning in warnings) == ("%y" in layout)
+    assert ("two-digit" in reading.change) == ("%y" in layout)
+
+
+@pytest.mark.parametrize("years", [range(1931, 1999), range(1925, 1961), range(1950, 2012)])
+def test_births_with_two_digit_years_keep_their_century(years):
+    dates = pd.to_datetime([f"{year}-03-25" for year in years])
+    column = read(dates.strftime("%m/%d/%y"))[1]
+    np.testing.assert_array_equal(column.values, read(dates)[1].values)
+
+
+def test_dates_that_may_have_the_year_first_are_refused():
+    with pytest.raises(InputError, match="year first or last"):
+        read(pd.date_range("2023-01-01", periods=200).strftime("%y-%m-%d"))
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from leftout import InputError
 from leftout.data.prepare import prepare
+from leftout.notices import Cause, Notice
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +37,7 @@ def schema(table):
 def assert_read_like_its_own(schema, X, rows=slice(None)):
     new = schema.read(X)
     own, found = schema.encode(with_frame=True), schema.encode(new, with_frame=True)
-    assert not new.warnings
+    assert not new.notices
     np.testing.assert_array_equal(found.values, own.values[rows])
     wanted = own.frame.iloc[rows].drop(columns="id").reset_index(drop=True)
     pd.testing.assert_frame_equal(found.frame.drop(columns="id").reset_index(drop=True), wanted)
@@ -81,7 +82,7 @@ def test_a_missing_column_is_refused_by_name_unless_it_is_left_out(schema, table
         schema.read(table.drop(columns="age"))
     new = schema.read(table.drop(columns="age"), without="age")
     assert new.unavailable.tolist() == [column.name == "age" for column in schema.columns]
-    assert not new.warnings
+    assert not new.notices
     with pytest.raises(InputError, match="3 columns without names"):
         schema.read(np.ones((4, 3)))
     with pytest.raises(InputError, match=r"'seen'.*plain numbers.*dates"):
@@ -91,17 +92,54 @@ def test_a_missing_column_is_refused_by_name_unless_it_is_left_out(schema, table
 def test_what_the_fit_never_saw_is_reported(schema, table):
     strange = table[:3].assign(ward="Burns", grade=[1, 2, 9], lactate=900.0, age=[50, None, 50])
     new = schema.read(strange)
-    gap, far, pooled, unseen = new.warnings
-    assert "'age' is missing in row 2" in gap
-    assert "'lactate' is far outside" in far
-    assert "'Burns'" in pooled
-    assert "'9'" in unseen
+    assert new.notices == (
+        Notice.of(Cause.UNKNOWN_CELLS, ["age", "grade"], n_rows=2),
+        Notice.of(Cause.EXTRAPOLATION, ["lactate"], n_rows=3),
+    )
+    assert np.argwhere(new.unknown).tolist() == [[1, 0], [2, 4]]
+    assert new.columns[1].values.max() < 2 * table.lactate.max()
     ward, grade = new.columns[2], new.columns[4]
     assert ward.levels[int(ward.values[0])] == "(other)"
     assert np.isnan(grade.values[2])
     frame = schema.frame(new)
     assert frame.dtypes.equals(schema.frame().dtypes)
     assert frame.notna().all().all()
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"age": lambda t: t.age * 12},
+        {"age": lambda t: t.age * 2.2},
+        {"age": lambda t: t.age / 100},
+        {"age": lambda t: (t.age - 50) / 17},
+        {"lactate": lambda t: t.lactate * 88.4},
+        {"lactate": lambda t: t.lactate / 100},
+        {"grade": lambda t: t.grade.astype(int) - 1},
+        {"smoker": lambda t: t.smoker.map({True: "current", False: "never"})},
+    ],
+)
+def test_a_column_in_other_units_or_codes_is_refused(schema, table, changed):
+    with pytest.raises(InputError, match=rf"'{next(iter(changed))}' of the new rows.*without"):
+        schema.read(table.assign(**changed))
+
+
+def test_another_population_and_later_dates_pass_untouched(schema, table):
+    older = table[table.age > 70].assign(age=lambda t: t.age + 8, seen=pd.Timestamp("2021-06-01"))
+    new = schema.read(older)
+    assert not new.notices
+    np.testing.assert_array_equal(new.columns[0].values, older.age)
+
+
+def test_a_code_that_only_the_new_rows_have_is_missing(schema, table):
+    new = schema.read(table.assign(age=table.age.mask(table.index < 5, -999)))
+    assert new.unknown[:, 0].sum() == 5
+
+
+def test_series_are_matched_by_their_index(schema, table):
+    assert_read_like_its_own(schema, {**table, "age": table.age.sort_values()})
+    with pytest.raises(InputError, match="index"):
+        schema.read({**table, "age": table.age.set_axis(table.index + 1)})
 
 
 def test_the_encoding_does_not_depend_on_the_order_of_columns(schema, table):

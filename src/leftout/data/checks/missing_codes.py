@@ -17,7 +17,7 @@ _MOST_CODES = 4
 _FEWEST_ROWS = 3
 _MANY_VALUES = 10
 _THIN_TAIL = 0.02
-_FAR_FOR_A_SPIKE = 5
+_FAR_FOR_A_SPIKE = 30
 """In widths of the other values. Nearer than this, a repeated value may well be a dose or a cap."""
 
 
@@ -82,7 +82,7 @@ def _are_codes(ends: Floats, rest: Floats, rows: Integers, n_rows: int) -> bool:
     if gap < 3 * np.abs(np.diff(rest[-_MANY_VALUES:])).max():
         return False
     is_only_negative = ends[0] < 0 <= rest[-1]
-    return bool(is_only_negative or gap >= width / 2)
+    return bool(is_only_negative or gap >= width / (4 if abs(ends[0]) > 90 else 2))
 
 
 def sure_codes(values: Floats, name: str, what: str) -> tuple[float, ...]:

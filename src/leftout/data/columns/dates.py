@@ -104,7 +104,8 @@ def _earliest_year(texts: pd.Index, what: str) -> int:
     last, longest = int(years[gaps.argmax()]), int(gaps.max())
     if 0 < (_USUAL_EARLIEST_YEAR - last) % 100 <= longest and last < 50:
         return _USUAL_EARLIEST_YEAR
-    return 1900 + (last + longest // 2 + 1) % 100
+    earliest = 1900 + (last + longest // 2 + 1) % 100
+    return earliest - 100 if earliest % 100 > last >= 50 else earliest
 
 
 def _with_century(texts: pd.Index, earliest: int) -> pd.Index:
