@@ -31,7 +31,7 @@ def test_the_header_is_found_below_a_title_without_naming_the_outcome(path):
 
 def test_a_file_of_numbers_alone_has_no_header(path):
     path.write_text("1,2\n3,4\n")
-    with pytest.raises(InputError, match="--no-header"):
+    with pytest.raises(InputError, match="no_header=True"):
         leftout.read(path)
     assert leftout.read(path, no_header=True).to_dict("list") == {"x0": [1, 3], "x1": [2, 4]}
 
@@ -46,7 +46,7 @@ def test_a_sign_in_a_spelling_is_told_from_a_misspelt_column(path):
     path.write_text("dose,b,y\n<=5,n=0,0\n1,2,1\n")
     assert leftout.read(path, na=["<=5", "n=0"]).iloc[0, :2].isna().all()
     assert leftout.read(path, na="dose=<=5")["dose"].isna()[0]
-    with pytest.raises(InputError, match=r"'dosr' in --na dosr=9. Did you mean 'dose'"):
+    with pytest.raises(InputError, match=r"'dosr' in `na=.dosr=9.`. Did you mean 'dose'"):
         leftout.read(path, na="dosr=9")
 
 

@@ -114,7 +114,7 @@ def test_declared_roles_win():
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1", "2"] * 99 + ["<0.5", "pending"], "'x'.*'<0.5', 'pending' in rows 199, 200 .*--na"),
+        (["1", "2"] * 99 + ["<0.5", "pending"], "'x'.*'<0.5', 'pending' in rows 199, 200 .*na="),
         ([*map(str, range(30)), *["<LOD"] * 70], "'<LOD' in rows 31, 32"),
         ([f"{i},5" for i in range(200)], "'0,5'"),
         (["1", "inf"], "infinite values in rows 2, 4"),

@@ -134,7 +134,8 @@ def prepare(
 
     unused = unused_columns(roles, _rows(frame[dropped[:MOST_UNUSED]], used))
     readings = _readings(table, reserved, declarations.recoded, roles, rows.reading)
-    table = _without_cells(table, [name for name in dropped if reserved.get(name) == "dropped"])
+    needed = {one.name for one in (*sources.values(), *clustering)}
+    table = _without_cells(table, [name for name in dropped if name not in needed])
     columns = tuple(role.column for role in roles.values() if role.column)
     schema = Schema(
         table=table,

@@ -89,7 +89,7 @@ class Schema:
         unavailable = np.array([name in left_out for name in features])
         notices = tuple(
             Notice.of(cause, compress(features, map(np.any, cells)), n_rows=n_rows)
-            for cause, cells in ((Cause.UNKNOWN_CELLS, unknown), (Cause.EXTRAPOLATION, far))
+            for cause, cells in ((Cause.UNKNOWN_CELLS, unknown & ~far), (Cause.EXTRAPOLATION, far))
             if (n_rows := int(cells.any(axis=0).sum()))
         )
         return NewRows(table, tuple(columns), unavailable, unknown.T, notices)

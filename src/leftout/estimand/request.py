@@ -79,9 +79,8 @@ def _subgroups(sample: Sample, by: Any) -> Subgroups:
     source = source_of(
         by, "by", numbered_from_one(sample.table), ColumnNames(sample.table.columns.tolist())
     )
-    if source.in_table and any(
-        one.name == source.name and one.role == "dropped" for one in sample.readings
-    ):
+    dropped = {reading.name for reading in sample.readings if reading.role == "dropped"}
+    if source.name in dropped and source.series.isna().all():
         raise InputError(
             f"The fit keeps nothing of {source.name!r}, which was dropped. Give the subgroups' "
             f"values themselves as {argument('by')}."

@@ -19,3 +19,14 @@ def read(tmp_path):
         return read_table(path, ReadOptions(outcome, **options))
 
     return save_and_read
+
+
+import pytest
+
+from leftout.arguments import on_the_command_line
+
+
+@pytest.fixture(autouse=True)
+def _with_flags():
+    with on_the_command_line():
+        yield

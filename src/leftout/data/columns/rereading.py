@@ -24,13 +24,15 @@ from leftout.data.columns.spellings import DateFormat, spells_missing, to_number
 from leftout.data.phrases import quoted
 from leftout.errors import InputError
 
+_SLIP = 2
+"""In widths of the usual range. A value so far outside it says nothing about its row."""
 _TRUTH_VALUES = {"false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0}
 
 
 class Reread(NamedTuple):
     values: Floats
-    is_unseen: Booleans
-    """The rows with a level that the fit knows nothing like. Their values are missing."""
+    is_unknown: Booleans
+    """The rows with a level or a number that the fit knows nothing like. It is made missing."""
     is_far: Booleans
     """Those far outside the training range."""
 
@@ -61,7 +63,9 @@ class NumberReader:
         if wanted == "dates" or (has_time_name(fitted.name) and not (values < low).any()):
             return Reread(values, nothing, is_far)
         require_same_units(fitted.values, values, what, _leave_it_out())
-        return Reread(np.clip(values, low, high), nothing, is_far)
+        held = np.clip(values, low, high)
+        is_slip = np.abs(values - held) > _SLIP * (high - low)
+        return Reread(np.where(is_slip, np.nan, held), is_slip, is_far)
 
 
 def _leave_it_out() -> str:

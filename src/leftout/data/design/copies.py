@@ -81,11 +81,12 @@ def _find_copies(columns: Sequence[Floats]) -> Integers | None:
     hashes = halves[0] + halves[1]
     patterns = pd.factorize(hashes)[0]
     sizes = np.bincount(patterns)[patterns]
-    repeated = (sizes > 1) & ((sizes <= _MOST_COPIES) | _is_measured(columns, sizes))
+    is_drawn_often = (sizes > _MOST_COPIES) & _is_measured(columns, sizes)
+    repeated = (sizes > 1) & (sizes <= _MOST_COPIES) | is_drawn_often
     if not repeated.any():
         return None
 
-    twins = _expected_twins(columns, repeated)
+    twins = _expected_twins(columns, repeated) * ~is_drawn_often
     copied = repeated & (twins < _UNLIKELY)
     n_found = len(pd.unique(patterns[copied]))
     if copied.sum() < max(_FEWEST_COPIED * n_rows, 3) or not _is_excess(

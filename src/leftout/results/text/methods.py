@@ -27,7 +27,7 @@ _DECISIONS = {
     Cause.TRAINING_ROWS_LEFT_OUT: "New rows that were also training rows were left out.",
     Cause.IMPOSSIBLE_OUTCOMES: "New rows with an impossible outcome were left out.",
     Cause.EXTRAPOLATION: "New values far outside the training range, apart from times, were held "
-    "at half that range beyond it.",
+    "at half that range beyond it, or left out if over four ranges further.",
 }
 _BASE_LEARNERS = {
     "additive": "a penalised additive model",
