@@ -18,6 +18,7 @@ from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.prepare import prepare
 from leftout.estimand.measures import MEASURES
 from leftout.estimand.population import Population
+from leftout.notices import Cause
 
 LINEAR = {"learner": LinearRegression(), "repeats": 1}
 
@@ -104,14 +105,11 @@ def test_counts_and_exposures_that_cannot_be_trusted_are_named(visits):
     dated = visits.assign(years=pd.Timestamp("2020") + pd.to_timedelta(visits.years, unit="D"))
     with pytest.raises(InputError, match="'years' holds dates"):
         prepare(dated, "y", exposure="years")
-    for name, is_logged in [
-        ("log_days", True),
-        ("lnT", True),
-        ("logins", False),
-        ("catalog", False),
-    ]:
-        warnings = prepare(visits.rename(columns={"years": name}), "y", exposure=name).warnings
-        assert any("logarithm" in one for one in warnings) == is_logged
+    for name in ("log_days", "lnT"):
+        with pytest.raises(InputError, match="logarithm"):
+            prepare(visits.rename(columns={"years": name}), "y", exposure=name)
+    for name in ("logins", "catalog"):
+        assert not prepare(visits.rename(columns={"years": name}), "y", exposure=name).notices
     rare = visits.assign(y=visits.y * (visits.index % 50 == 0))
     result = leftout.importance(rare, "y", exposure="years", **LINEAR)
     assert any("too few events" in one for one in result.diagnostics.warnings)
@@ -173,10 +171,8 @@ def test_units_numbered_within_strata_are_told_apart(linear_table):
     assert prepare(frame, "y", clusters="unit", strata="stratum").design.n_clusters == 30
     assert prepare(frame, "y", clusters=["stratum", "unit"]).design.n_clusters == 30
     lone = frame.assign(unit=frame.unit * (frame.stratum > 0))
-    assert any(
-        "one sampling unit" in one
-        for one in prepare(lone, "y", clusters="unit", strata="stratum").warnings
-    )
+    notices = prepare(lone, "y", clusters="unit", strata="stratum").notices
+    assert {one.cause: one.facts for one in notices}[Cause.LONE_STRATA] == {"count": 1, "total": 15}
 
 
 def test_the_long_run_variance_is_that_of_the_series():
@@ -208,19 +204,23 @@ def test_a_period_is_a_subgroup_whenever_it_is_asked_for():
         leftout.fit(frame.assign(late=frame.day >= 560), "y", order="day", by="late", **LINEAR)
 
 
-def test_only_real_dependence_between_neighbours_is_warned_of(linear_table):
-    def warned(frame, phrase="Neighbouring", **options):
-        warnings = leftout.importance(frame, "y", **options, **LINEAR).diagnostics.warnings
-        return any(phrase in one for one in warnings)
+def test_only_real_dependence_between_neighbours_is_acted_on(linear_table):
+    def causes(frame, **options):
+        result = leftout.importance(frame, "y", **options, **LINEAR)
+        return {one.cause for one in result.diagnostics.notices}
 
-    assert warned(series(1000, 1))
-    assert warned(series(600, 0.5))
-    assert not warned(series(600, 0.5), order=np.arange(600))
-    assert warned(series(1000, 1), "wanders", order=np.arange(1000))
+    with pytest.raises(InputError, match="Neighbouring rows"):
+        causes(series(1000, 1))
+    assert Cause.ORDER_OF_ROWS in causes(series(600, 0.5))
+    assert Cause.ORDER_OF_ROWS not in causes(series(600, 0.5), order=np.arange(600))
+    assert Cause.WANDERING in causes(series(1000, 1), order=np.arange(1000))
     unpredictable = linear_table.assign(y=linear_table.c**3, c=np.arange(600) % 9)
-    assert not warned(unpredictable.sort_values("y"))
-    assert not warned(unpredictable.sort_values(["c", "y"]))
-    assert not warned(linear_table.assign(y=linear_table.y + linear_table.a**2).sort_values("a"))
+    for table in (
+        unpredictable.sort_values("y"),
+        unpredictable.sort_values(["c", "y"]),
+        linear_table.assign(y=linear_table.y + linear_table.a**2).sort_values("a"),
+    ):
+        assert Cause.ORDER_OF_ROWS not in causes(table)
 
 
 @pytest.mark.parametrize(
@@ -235,13 +235,13 @@ def test_given_folds_are_the_folds(linear_table, folds):
     np.testing.assert_allclose(fit.predictions().y, expected, atol=1e-5)
 
 
-def test_folds_that_cannot_be_used_as_given_are_refused_or_explained(linear_table):
+def test_folds_that_cannot_be_used_as_given_are_refused(linear_table):
     with pytest.raises(InputError, match="overlap"):
         prepare(linear_table, "y", folds=ShuffleSplit(random_state=0))
     with pytest.raises(InputError, match="split clusters"):
         prepare(linear_table, "y", folds=np.arange(600) % 5, clusters=np.arange(600) // 10)
-    (warning,) = prepare(linear_table, "y", folds=TimeSeriesSplit(5)).warnings
-    assert "100 rows in no test set" in warning
+    with pytest.raises(InputError, match="order="):
+        prepare(linear_table, "y", folds=TimeSeriesSplit(5))
 
 
 def test_copies_follow_their_original_into_its_given_fold(linear_table):
@@ -254,10 +254,9 @@ def test_copies_follow_their_original_into_its_given_fold(linear_table):
 def test_given_folds_that_hold_out_a_whole_class_are_refused_or_warned_of(linear_table):
     with pytest.raises(InputError, match="One fold holds all rows of class 'p', 'q', 'r'"):
         prepare(linear_table.assign(y=np.repeat(list("pqr"), 200)), "y", folds=KFold(3))
-    (warning,) = prepare(
-        linear_table.assign(y=["rare"] * 10 + list("pq") * 295), "y", folds=KFold(3)
-    ).warnings
-    assert "class 'rare'" in warning
+    rare = linear_table.assign(y=["rare"] * 10 + list("pq") * 295)
+    (notice,) = prepare(rare, "y", folds=KFold(3)).notices
+    assert (notice.cause, notice.names) == (Cause.CLASS_IN_ONE_FOLD, ("rare",))
 
 
 def test_the_test_of_zero_gains_from_strata():

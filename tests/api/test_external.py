@@ -111,11 +111,11 @@ def test_one_large_cluster_is_doubted_and_costs_degrees_of_freedom():
     assert "61 count as about 4" in result.diagnostics.warnings[0]
 
 
-def test_probabilities_of_the_wrong_class_are_doubted():
+def test_probabilities_of_the_wrong_class_are_refused():
     y, full, reduced = sample(6, 600)
     wrong = [1 / (1 + np.exp(values)) for values in (full, reduced)]
-    result = from_predictions(np.where(y > 0, "10", "2"), wrong[0], {"s": wrong[1]})
-    assert "in the order '2', '10'" in result.diagnostics.warnings[-1]
+    with pytest.raises(InputError, match="in the order '2', '10'"):
+        from_predictions(np.where(y > 0, "10", "2"), wrong[0], {"s": wrong[1]})
     with pytest.raises(InputError, match="probabilities"):
         from_predictions(np.sign(y), np.tanh(full) / 4, {"s": np.tanh(reduced) / 4})
 

@@ -14,6 +14,7 @@ from leftout.api.analysis import untrained
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.design.two_way import TwoWayDesign
 from leftout.data.prepare import prepare
+from leftout.notices import Cause
 
 LINEAR = {"learner": LinearRegression(), "repeats": 1, "n_jobs": 1}
 PANEL, CROSSED = {"clusters": "firm", "order": "year"}, {"clusters": ["firm", "year"]}
@@ -110,7 +111,7 @@ def test_a_short_panel_is_clustered_by_its_subjects_and_says_so(design):
     sample = prepare(panel(firms=100, years=4), "y", **design)
     assert (sample.design.n_clusters, sample.design.n_crossed) == (100, None)
     assert sample.uses == {"clusters": "firm"}
-    assert any("Dependence within 'year' is not allowed for" in one for one in sample.warnings)
+    assert [(one.cause, one.names) for one in sample.notices] == [(Cause.TOO_COARSE, ("year",))]
 
 
 def test_three_ways_are_refused():

@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 import leftout
 from benchmarks import imputation
 from leftout import InputError, ReliabilityWarning, Result
+from leftout.notices import Cause, Notice
 
 QUICK = {"learner": LinearRegression(), "repeats": 1, "n_jobs": 1}
 
@@ -19,8 +20,8 @@ def analysed(table, outcome="y", **options):
     return leftout.importance(table, outcome, **QUICK | options)
 
 
-def with_warnings(result, *warnings):
-    return Result(result._estimates, replace(result.diagnostics, warnings=warnings))
+def with_notices(result, *notices):
+    return Result(result._estimates, replace(result.diagnostics, notices=notices))
 
 
 @pytest.fixture(scope="module")
@@ -155,17 +156,18 @@ def test_what_is_no_result_of_one_imputed_table_is_refused(results, pooled, tabl
 
 
 def test_each_warning_is_given_once_and_says_how_many_tables_had_it(results):
+    giveaway = Notice.of(Cause.GIVEAWAY, ["x1"])
     each = [
-        with_warnings(results[0], "Three rows hold 41%.", "Column 'x1' is odd."),
-        with_warnings(results[1], "Three rows hold 38%.", "Column 'x2' is odd."),
+        with_notices(results[0], Notice.of(Cause.DOMINANT_ROWS, share=0.41), giveaway),
+        with_notices(results[1], Notice.of(Cause.DOMINANT_ROWS, share=0.38)),
     ]
     with pytest.warns(ReliabilityWarning) as caught:
         leftout.pool(each)
-    assert [str(one.message) for one in caught] == [
-        "Three rows hold 41%.",
-        "Column 'x1' is odd. (This was so in 1 of the 2 imputed tables.)",
-        "Column 'x2' is odd. (This was so in 1 of the 2 imputed tables.)",
-    ]
+    in_both, in_one = (str(one.message) for one in caught)
+    assert in_both.startswith("Three rows hold 41%")
+    assert "imputed tables" not in in_both
+    assert in_one.startswith("Column 'x1' gives")
+    assert in_one.endswith("(This was so in 1 of the 2 imputed tables.)")
 
 
 @pytest.fixture(scope="module")

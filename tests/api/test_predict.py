@@ -45,14 +45,14 @@ def test_the_default_learner_averages_over_a_column_that_is_unavailable():
 
 
 def test_an_absent_column_is_refused_and_strange_cells_are_reported(fit):
-    new = table(5, 1)
+    new = table(50, 1)
     with pytest.raises(InputError, match="'b'"):
         fit.predict(new.drop(columns="b"))
-    with pytest.warns(ReliabilityWarning, match="north") as caught:
-        fit.predict(new.assign(ward="north"))
+    with pytest.warns(ReliabilityWarning, match="never saw occur in 1 row .* 'ward'") as caught:
+        fit.predict(new.assign(ward=new.ward.mask(new.index == 0, "north")))
     assert caught[0].filename == __file__
     with pytest.warns(ReliabilityWarning, match="far outside"):
-        fit.predict(new.assign(a=500))
+        fit.predict(new.assign(a=new.a.mask(new.index == 0, 20)))
 
 
 @pytest.mark.parametrize("kind", ["binary", "ordinal", "survival"])

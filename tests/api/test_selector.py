@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from leftout import ImportanceSelector, InputError, ReliabilityWarning
+from leftout import ImportanceSelector, InputError
 
 
 @pytest.mark.parametrize("control", ["fdr", "fwer"])
@@ -43,12 +44,13 @@ def test_the_random_state_may_be_any_of_scikit_learns(linear_table, random_state
     assert selector.fit(linear_table, y).get_support().tolist() == [True, True, False]
 
 
-def test_the_advice_about_dependent_rows_can_be_followed(linear_table):
-    drift = np.convolve(np.random.default_rng(1).normal(size=604), np.ones(5), "valid")
-    y, X = linear_table.pop("y") + drift, linear_table.assign(day=np.arange(600))
-    with pytest.warns(ReliabilityWarning, match="order="):
-        ImportanceSelector(learner=LinearRegression()).fit(X, y)
-    selector = ImportanceSelector(learner=LinearRegression(), order="day").fit(X, y)
-    assert not any("order=" in one for one in selector.result_.diagnostics.warnings)
+@pytest.mark.parametrize("order", [None, "day"])
+def test_dependent_rows_are_allowed_for(linear_table, order):
+    drift, noise = lfilter([1], [1, -0.8], np.random.default_rng(1).normal(size=(2, 600)))
+    y = linear_table.pop("y") + drift / 2
+    X = linear_table.assign(c=noise, day=np.arange(600))
+    selector = ImportanceSelector(learner=LinearRegression(), order=order).fit(X, y)
+    decisions = selector.result_.diagnostics.decisions
+    assert any("in blocks" in one for one in decisions) == (order is None)
     assert selector.get_feature_names_out()[0] == "a"
     assert "day" not in selector.get_feature_names_out()

@@ -145,8 +145,8 @@ def test_every_question_takes_a_censored_outcome_with_a_design(tmp_path):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"event": lambda f: f.event + 1}, {}, r"'event' must be 0 .* has '2' in rows \d"),
-        ({"event": lambda f: np.where(f.event, "dead", "alive")}, {}, "'dead'.* Recode"),
+        ({"event": lambda f: f.event + 1}, {}, "'1', '2', and no 0 .*censored="),
+        ({"event": lambda f: np.where(f.event, "ill", "well")}, {}, "'ill', 'well'.*censored="),
         ({}, {"cause": 3}, "cause must be a code of 'event'"),
         ({"time": lambda f: f.time.where(f.index != 4, -1)}, {}, "negative in row 5 "),
         ({"time": pd.Timestamp("2020")}, {}, "holds dates. Subtract"),
@@ -169,8 +169,9 @@ def test_a_refused_horizon_comes_with_one_that_works():
 
 def test_a_censored_time_is_not_taken_for_a_number_silently():
     frame = cohort(200)[0].drop(columns="code")
-    assert any("leftout.Survival" in one for one in prepare(frame, "time").warnings)
-    assert not prepare(frame.rename(columns={"time": "weight"}), "weight").warnings
+    with pytest.raises(InputError, match="Survival"):
+        prepare(frame, "time")
+    assert not prepare(frame.rename(columns={"time": "weight"}), "weight").notices
     with pytest.raises(InputError, match=r"Survival\(y\['time'\], y\['event'\]"):
         prepare(frame[["a"]], Surv.from_dataframe("event", "time", frame))
 
@@ -191,7 +192,7 @@ def test_events_and_horizons_as_people_have_them():
         sample = prepare(table, outcome)
         np.testing.assert_array_equal(sample.outcome.targets, plain.targets)
         np.testing.assert_array_equal(sample.outcome.follow_up.lost, plain.follow_up.lost)
-        assert not sample.warnings
+        assert not sample.notices
     with pytest.raises(InputError, match="plain numbers, whose unit is unknown"):
         prepare(frame, Survival("time", "event", durations))
 
@@ -204,8 +205,8 @@ def test_impossible_horizons_are_refused(horizon):
         Survival("time", "event", horizon)
 
 
-def test_a_missing_event_is_blamed_on_its_own_column():
+def test_rows_with_a_missing_event_are_counted():
     frame = cohort(200)[0].drop(columns="code")
     frame["event"] = frame.event.astype(float).where(frame.index > 2)
-    (warning,) = prepare(frame, Survival("time", "event", 1)).warnings
-    assert "3 rows with a missing outcome ('event')" in warning
+    sample = prepare(frame, Survival("time", "event", 1))
+    assert (sample.rows_dropped, len(sample.design)) == (3, 197)

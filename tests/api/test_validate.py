@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRe
 
 import leftout
 from benchmarks.validation import FIVE_YEARS, breast_cancer, by_scikit_survival
-from leftout import InputError, ReliabilityWarning
+from leftout import InputError
 
 
 def table(n, seed, effect_of_b=1.0):
@@ -103,8 +103,9 @@ def test_copies_are_measured_together():
 
 
 def test_the_fits_own_rows_are_no_validation(fit):
-    with pytest.warns(ReliabilityWarning, match="200 of the 500 new rows are also rows of the fit"):
-        fit.validate(pd.concat([table(500, 0).head(200), table(300, 1)], ignore_index=True))
+    mixed = fit.validate(pd.concat([table(500, 0).head(200), table(300, 1)], ignore_index=True))
+    pd.testing.assert_frame_equal(mixed.table(), fit.validate(table(300, 1)).table())
+    assert "trained on them: 200 rows" in mixed.diagnostics.decisions[0]
 
 
 def test_an_outcome_is_given_apart_and_rows_without_one_are_counted(fit):

@@ -18,7 +18,8 @@ def frame():
 
 
 def reread(sample, frame, **arguments):
-    return new_sample(sample, sample.schema.read(frame), **arguments)
+    """With other features, since the fit's own rows would be left out."""
+    return new_sample(sample, sample.schema.read(frame.assign(a=-frame.a)), **arguments)
 
 
 def test_classes_keep_their_places_where_one_is_absent(frame):

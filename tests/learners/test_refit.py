@@ -174,7 +174,7 @@ def test_an_estimator_gets_the_frame_or_the_user_is_told(curved_table, learner, 
     frame = curved_table.astype({"sex": kind})
     result = leftout.importance(frame, "y", groups=["sex"], learner=learner, folds=3)
     assert result.diagnostics.settings["learner_settings"]["given"] == [given]
-    assert any("array of numbers" in one for one in result.diagnostics.warnings) == (
+    assert any("array of numbers" in one for one in result.diagnostics.decisions) == (
         given != "frame"
     )
     assert result.table().estimate[0] == pytest.approx(0.25 / 4.25, abs=0.025)
@@ -290,7 +290,7 @@ def test_new_rows_reach_the_estimator_in_the_form_of_the_fits_own(curved_table, 
     without = fit.predict(new.drop(columns="sex"), without="sex")
     np.testing.assert_allclose(without, fit.predictions("sex")[:5], rtol=1e-4)
     with pytest.warns(leftout.ReliabilityWarning):
-        assert fit.predict(new.assign(sex="x", b=np.nan)).notna().all().all()
+        assert fit.predict(new.assign(sex=["x", *"ffmm"], b=np.nan)).notna().all().all()
 
 
 def test_a_survival_model_is_refused_with_what_works(linear_table):

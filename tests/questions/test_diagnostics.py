@@ -65,7 +65,7 @@ def test_a_mark_belongs_to_its_subgroup(linear_table):
 def test_a_learner_that_a_linear_model_beats_is_told_the_default(linear_table, learner, measure):
     warned = warnings_of(linear_table, learner=learner, measure=measure)
     assert "the linear baseline predicts clearly better" in warned
-    assert "omitting learner=" in warned
+    assert "omitting `learner=`" in warned
 
 
 def test_a_single_fold_is_warned_of(linear_table):

@@ -6,6 +6,7 @@ import pytest
 
 from leftout.data.sample import ColumnReading
 from leftout.inference.estimates import Estimates, Evidence, Rules, ScoreTests
+from leftout.notices import Cause, Notice
 from leftout.results.annotations import Annotations
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.io.earlier.rules import FirstFormatTests
@@ -74,7 +75,8 @@ def diagnostics_for(terms, subgroups, warnings, settings):
         "classes": settings["classes"],
         "event": "yes" if outcome["type"] == "binary" else None,
     }
-    return Diagnostics(0.21, 462, 0, columns, {"description": outcome} | settings, tuple(warnings))
+    notices = tuple(Notice.of(Cause.EARLIER_RELEASE, sentence=one) for one in warnings)
+    return Diagnostics(0.21, 462, 0, columns, {"description": outcome} | settings, notices)
 
 
 def current_estimates(values, error=0.005, z=None, diagonal=False, **fields):

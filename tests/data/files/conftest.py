@@ -1,5 +1,6 @@
 import pytest
 
+from leftout.arguments import on_the_command_line
 from leftout.data.files.formats import read_table
 from leftout.data.files.table import ReadOptions
 
@@ -19,11 +20,6 @@ def read(tmp_path):
         return read_table(path, ReadOptions(outcome, **options))
 
     return save_and_read
-
-
-import pytest
-
-from leftout.arguments import on_the_command_line
 
 
 @pytest.fixture(autouse=True)

@@ -108,8 +108,8 @@ _WARNINGS = {
     Cause.NO_NOISE: "The columns together give the outcome away: they explain over 99% of its "
     "variance, and intervals need some noise to hold. Drop any that were derived from the outcome.",
     Cause.EXTRAPOLATION: "Values far outside the training range occur in {rows} of the new table, "
-    "in {names}. Apart from times, each was held at half that range beyond it, or left out if it is "
-    "far further. Check those rows, whose predictions are extrapolations.",
+    "in {names}. Apart from times, each was held at half that range beyond it, or left out if it "
+    "is far further. Check those rows, whose predictions are extrapolations.",
     Cause.HIERARCHIES_DIFFER: "The hierarchy differs between the imputed tables. Only the groups "
     "that all of them have are pooled, which leaves out {count:,} of each. " + _NAME_THE_GROUP,
     Cause.SETS_DIFFER: "Some sets of redundant columns were found in only some of the imputed "
