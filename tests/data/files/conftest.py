@@ -1,5 +1,6 @@
 import pytest
 
+from leftout.arguments import on_the_command_line
 from leftout.data.files.formats import read_table
 from leftout.data.files.table import ReadOptions
 
@@ -19,3 +20,9 @@ def read(tmp_path):
         return read_table(path, ReadOptions(outcome, **options))
 
     return save_and_read
+
+
+@pytest.fixture(autouse=True)
+def _with_flags():
+    with on_the_command_line():
+        yield
