@@ -201,8 +201,8 @@ def test_the_marginal_resolution_follows_the_marginal_models_noise(linear_table)
 
 
 def test_heavy_weights_on_extreme_rows_are_no_divergence(linear_table):
-    linear_table.loc[:7, "y"] += 30
-    table = quick(linear_table, weights=np.where(np.arange(600) < 8, 500, 1))
+    linear_table.loc[:19, "y"] += 30
+    table = quick(linear_table, weights=np.where(np.arange(600) < 20, 500, 1))
     assert np.isfinite(table[NUMBERS]).all(axis=None)
 
 

@@ -107,7 +107,7 @@ def test_clusters_widen_the_limit():
     frame = table(100).loc[np.repeat(np.arange(100), 6)].reset_index(names="site")
     frame += np.random.default_rng(0).normal(size=frame.shape) * (frame.columns != "site") / 20
     together = fitted(frame, clusters="site").select(["a", "b"])._losses
-    apart = fitted(frame.drop(columns="site")).select(["a", "b"])._losses
+    apart = fitted(frame.drop(columns="site"), clusters=False).select(["a", "b"])._losses
     assert together.margin(0.95)[0] > 1.7 * apart.margin(0.95)[0]
 
 

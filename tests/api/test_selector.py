@@ -47,7 +47,7 @@ def test_the_random_state_may_be_any_of_scikit_learns(linear_table, random_state
 @pytest.mark.parametrize("order", [None, "day"])
 def test_dependent_rows_are_allowed_for(linear_table, order):
     drift, noise = lfilter([1], [1, -0.8], np.random.default_rng(1).normal(size=(2, 600)))
-    y = linear_table.pop("y") + drift / 2
+    y = linear_table.pop("y") + drift
     X = linear_table.assign(c=noise, day=np.arange(600))
     selector = ImportanceSelector(learner=LinearRegression(), order=order).fit(X, y)
     decisions = selector.result_.diagnostics.decisions

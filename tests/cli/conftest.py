@@ -6,6 +6,7 @@ import pytest
 
 from leftout.cli.main import execute
 from leftout.inference.estimates import Estimates, Evidence
+from leftout.notices import Cause, Notice
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.result import Result
 
@@ -60,4 +61,5 @@ def result():
             *np.outer([0.02, 0.02, 0, 0.5, 0.02, 1, 0.5, 0.02, 0.3, 0.02], np.ones(6))
         ),
     )
-    return Result(estimates, Diagnostics(0.5, 200, 0, (), {}, ("Mind the [bold]gap.",)))
+    notice = Notice.of(Cause.EARLIER_RELEASE, sentence="Mind the [bold]gap.")
+    return Result(estimates, Diagnostics(0.5, 200, 0, (), {}, (notice,)))

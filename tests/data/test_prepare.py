@@ -159,6 +159,14 @@ def test_a_normal_range_reaches_its_column_and_other_units_are_refused(table):
     assert [column.normal_range for column in study.columns] == [(40, 60), (100, 200), None]
 
 
+def test_a_column_may_hold_only_abnormal_values(table):
+    abnormal = table.assign(age=table.age.where(table.age > 50))
+    assert prepare(abnormal, "y", normal_ranges={"age": (30, 50)}).columns[0].normal_range == (
+        30,
+        50,
+    )
+
+
 def test_few_clusters_draw_a_warning_and_very_uneven_weights_are_refused(table):
     (notice,) = prepare(table, "y", clusters=np.arange(200) % 29).notices
     assert (notice.cause, notice.facts["count"]) == (Cause.FEW_CLUSTERS, 29)

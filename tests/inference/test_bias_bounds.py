@@ -53,13 +53,11 @@ def test_the_auc_does_not_mind_scores_that_are_no_probabilities():
     assert balanced.diagnostics.warnings == ()
 
 
-def test_reduced_predictions_in_another_order_are_doubted_and_prove_nothing():
+def test_reduced_predictions_in_another_order_are_refused():
     rng = np.random.default_rng(1)
     a, noise = rng.normal(size=(2, 1000))
-    with pytest.warns(leftout.ReliabilityWarning, match="without 'junk' are worse than a constant"):
-        row = leftout.from_predictions(a + noise, a, {"junk": rng.permutation(a)}).table().iloc[0]
-    assert row.conf_low == 0
-    assert row.conf_high < 0.6
+    with pytest.raises(leftout.InputError, match="'without junk' are far worse than a constant"):
+        leftout.from_predictions(a + noise, a, {"junk": rng.permutation(a)})
 
 
 def test_the_upper_end_does_not_grow_with_the_columns_of_a_useless_group():

@@ -47,7 +47,7 @@ def test_a_masked_column_cannot_change_a_prediction(messy_table, settings):
     for position, mask in enumerate(masks[1:], start=1):
         # Other rows' cells bring other values, and are missing in other places.
         altered = replace(rows, values=np.where(mask[rows.owner], rows.values[::-1], rows.values))
-        full, reduced = model.predict(altered, masks[[0, position]])
+        full, reduced = model.predict(altered, masks)[[0, position]]
         np.testing.assert_array_equal(reduced, before[position])
         assert not np.array_equal(full, before[0])
 

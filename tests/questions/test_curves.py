@@ -51,7 +51,8 @@ def test_a_code_is_a_point_apart_from_the_curve(linear_table):
     days = np.full(600, 999.0)
     days[::15] = np.random.default_rng(0).permutation(np.arange(40) // 2)
     y = linear_table.y + np.where(days < 999, 5 - 0.6 * days, 0)
-    *line, code = effects_of(linear_table.assign(days=days, y=y), "days").curves().itertuples()
+    effects = effects_of(linear_table.assign(days=days, y=y), "days", numeric="days")
+    *line, code = effects.curves().itertuples()
     assert code.value == 999
     expected = [5 - 0.6 * row.value for row in line]
     assert [row.effect - code.effect for row in line] == pytest.approx(expected, abs=0.7)

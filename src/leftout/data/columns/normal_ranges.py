@@ -31,10 +31,12 @@ def with_normal_range(role: Role, bounds: tuple[float, float], *, is_real: bool)
             "Only a numeric column can have one."
         )
     smallest, largest = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
-    if (largest < low or smallest > high) and not is_real:
+    # Where only abnormal values were recorded, they begin next to the range.
+    gap = max(low - largest, smallest - high)
+    if gap > min(high - low, largest - smallest) / 2 and not is_real:
         raise InputError(
-            f"The normal range of {name!r}, {low:g} to {high:g}, lies outside all its values. Give "
-            "it in the column's own units. If only abnormal values were recorded, give "
+            f"The normal range of {name!r}, {low:g} to {high:g}, lies far outside all its values. "
+            "Give it in the column's own units. If only abnormal values were recorded, give "
             f"{argument('numeric', name)}."
         )
     note = f"missing cells are drawn from {low:g} to {high:g}"

@@ -27,8 +27,7 @@ from leftout.learners.network.programs import call
 _ADAM = optax.scale_by_adam(b1=0.9, b2=0.99)
 _WARM_UP_STEPS = 50
 _PREDICTION_ROWS = 4096
-"""A call costs as much as a thousand rows. With a second size, a GPU's rounding would depend on
-which masks are asked for together."""
+"""A call costs as much as a thousand rows. Each further size would be one more program."""
 
 
 class State(NamedTuple):
