@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRe
 
 import leftout
 from benchmarks.validation import FIVE_YEARS, breast_cancer, by_scikit_survival
-from leftout import InputError
+from leftout import InputError, ReliabilityWarning
 
 
 def table(n, seed, effect_of_b=1.0):
@@ -100,6 +100,14 @@ def test_copies_are_measured_together():
     own, new = (table(400, seed).eval("a2 = a + c / 100").drop(columns="c") for seed in (0, 1))
     validation = fitted(own).validate(new)
     assert validation.together().estimate[0] == pytest.approx(1 / 3, abs=0.08)
+
+
+def test_a_shift_is_that_of_the_values_as_they_were_given(fit):
+    new = table(500, 1)
+    new["c"] = np.where(new.index < 100, 10, new.c)
+    with pytest.warns(ReliabilityWarning, match="far outside"):
+        shifts = fit.validate(new).shifts().set_index("column")
+    assert shifts.new["c"] == pytest.approx(new.c.mean())
 
 
 def test_the_fits_own_rows_are_no_validation(fit):

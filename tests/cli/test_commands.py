@@ -221,7 +221,7 @@ def test_a_scheduler_needs_the_extra(leftout, clinic, monkeypatch):
             "Species",
             344,
             11,
-            ["Sample Number", "Region", "Stage", "Individual ID", "Comments"],
+            ["Region", "Stage", "Comments"],
         ),
     ],
 )

@@ -36,6 +36,8 @@ class NewRows:
     """All that was given, with its own index, and under the fit's names for the fit's columns."""
     columns: tuple[Column, ...]
     """One for each of the fit's features, with the same levels. An unavailable one is all NaN."""
+    recorded: tuple[Column, ...]
+    """The same with far values as they were given, which describe the rows and suit no model."""
     unavailable: Booleans
     """The mask of the features that `without` names."""
     unknown: Booleans
@@ -76,23 +78,26 @@ class Schema:
         numbered = numbered_from_one(table)
         unremarkable = self._unremarkable(numbered)
         columns, (unknown, far) = [], np.zeros((2, len(features), len(table)), dtype=bool)
+        recorded = []
         for at, (column, reader) in enumerate(zip(self.columns, self.readers, strict=True)):
+            as_given = None
             if column.name in left_out:
                 values = np.full(len(table), np.nan)
             elif column.name in unremarkable:
                 values = unremarkable[column.name]
             else:
-                values, unknown[at], far[at] = reader(numbered[column.name], column)
+                values, unknown[at], far[at], as_given = reader(numbered[column.name], column)
                 if column.normal_range is None and not np.isnan(column.values).any():
                     unknown[at] = np.isnan(values)
             columns.append(replace(column, values=values))
+            recorded.append(columns[-1] if as_given is None else replace(column, values=as_given))
         unavailable = np.array([name in left_out for name in features])
         notices = tuple(
             Notice.of(cause, compress(features, map(np.any, cells)), n_rows=n_rows)
             for cause, cells in ((Cause.UNKNOWN_CELLS, unknown & ~far), (Cause.EXTRAPOLATION, far))
             if (n_rows := int(cells.any(axis=0).sum()))
         )
-        return NewRows(table, tuple(columns), unavailable, unknown.T, notices)
+        return NewRows(table, tuple(columns), tuple(recorded), unavailable, unknown.T, notices)
 
     def encode(self, new: NewRows | None = None, *, with_frame: bool = False) -> Encoded:
         """The inputs of new rows, or of the fit's own. A user's estimator also needs the frame."""

@@ -104,10 +104,8 @@ class Rows:
         of_residuals = self._nearness(self._fuller_residuals[order, None])
         # A score is the product of both sides, and so are its autocorrelations.
         design_effects = 1 + 2 * (of_columns * of_residuals).sum(axis=0)
-        return bool(
-            of_residuals[0, 0] > needed
-            and np.quantile(design_effects, settings.affected_columns) > settings.design_effect
-        )
+        affected = np.quantile(design_effects, settings.affected_columns, method="higher")
+        return bool(of_residuals[0, 0] > needed and affected > settings.design_effect)
 
     def _nearness(self, values: Floats) -> Floats:
         """Lags by columns: the share by which rows so far apart are closer than rows further on."""

@@ -9,6 +9,7 @@ import numpy as np
 from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, slices
 from leftout.data.checks import limits
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.new_sample import new_sample
@@ -55,6 +56,7 @@ class _NewSample(NamedTuple):
     sample: Sample
     inputs: Encoded
     unknown: Booleans
+    recorded: list[Column]
 
 
 def check_validation(
@@ -76,7 +78,8 @@ def check_validation(
             f"cells, or validate fewer terms ({argument('groups')})."
         )
     limits.require_memory(12.0 * n_masks * sample.outcome.targets.size, "The validation")
-    return _NewSample(sample, inputs_of(fit, new).take(sample.used), unknown)
+    recorded = [replace(one, values=one.values[sample.used]) for one in new.recorded]
+    return _NewSample(sample, inputs_of(fit, new).take(sample.used), unknown, recorded)
 
 
 def _require_enough_of_each_class(outcome: Outcome, measure: Measure) -> None:
@@ -122,7 +125,7 @@ def validation_of(
         notices,
     )
     shifts = shifted_columns(
-        fit.sample.columns, fit.sample.design, sample.columns, sample.design, settings
+        fit.sample.columns, fit.sample.design, new.recorded, sample.design, settings
     )
     return Validation(
         estimates,
@@ -147,7 +150,7 @@ class _OnNewRows:
         measure: str,
         workers: Workers,
     ) -> None:
-        self.fit, (self.sample, self.inputs, self._unknown) = fit, new
+        self.fit, self.sample, self.inputs, self._unknown = fit, new.sample, new.inputs, new.unknown
         self.population, self.measure = population, measure
         self._workers, self._means = workers, dict[bytes, Floats]()
 

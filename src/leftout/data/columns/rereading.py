@@ -35,6 +35,8 @@ class Reread(NamedTuple):
     """The rows with a level or a number that the fit knows nothing like. It is made missing."""
     is_far: Booleans
     """Those far outside the training range."""
+    recorded: Floats | None = None
+    """The values before far ones were held nearer, if any were."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class NumberReader:
         require_same_units(fitted.values, values, what, _leave_it_out())
         held = np.clip(values, low, high)
         is_slip = np.abs(values - held) > _SLIP * (high - low)
-        return Reread(np.where(is_slip, np.nan, held), is_slip, is_far)
+        held, values = np.where(is_slip, np.nan, [held, values])
+        return Reread(held, is_slip, is_far, values if is_far.any() else None)
 
 
 def _leave_it_out() -> str:
