@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from benchmarks import defaults
 from benchmarks.runner import run_missing
 from benchmarks.scoring import differences, summarise
 
@@ -33,3 +34,9 @@ def test_the_summary_of_two_runs_worked_by_hand():
     assert {name: summary[name][0] for name in expected} == pytest.approx(expected, rel=1e-3)
     assert summary["Coverage"][1] == pytest.approx(0.5, rel=0.15)
     assert differences(rows, rows.assign(low=rows.low + 1))["Coverage"][0] == pytest.approx(0.5)
+
+
+def test_the_defaults_benchmark_tells_a_decision_from_a_table_that_passes():
+    assert "'subject'" in defaults.read("MASS", "epil")["decisions"][0]
+    passed = defaults.read("MASS", "epil", clusters=False)
+    assert (passed["refusal"], passed["decisions"]) == (None, ())

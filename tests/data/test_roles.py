@@ -215,3 +215,18 @@ def test_roles_in_real_tables(shared, file, outcome, set_aside, factors):
     for role, expected in [("set aside", set_aside), ("factor", factors)]:
         assert ",".join(r.name for r in study.readings if r.role == role) == expected
     assert study.design.clusters is None
+
+
+def test_a_letter_makes_labels_of_a_units_numbers_and_is_a_slip_in_a_measurement():
+    cells = [*map(str, range(15)), "14A"]
+    assert read(cells, "family")[0].role == "factor"
+    with pytest.raises(InputError, match="'14A'"):
+        read(cells, "family income")
+
+
+def test_a_number_within_each_family_gives_no_clusters():
+    rng = np.random.default_rng(0)
+    numbers = np.concatenate([1 + np.arange(size) for size in rng.integers(1, 15, 60)])
+    frame = pd.DataFrame(rng.normal(size=(len(numbers), 2)), columns=["a", "y"])
+    assert prepare(frame.assign(child_no=numbers), "y").design.clusters is None
+    assert prepare(frame.assign(child_no=frame.index % 14), "y").design.n_clusters == 14

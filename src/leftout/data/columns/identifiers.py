@@ -21,10 +21,12 @@ _IDENTIFIER_NAME = re.compile(
 _COUNTER_NAME = re.compile(
     rf"(x|v)?1?|index|idx|n|seq|seqn|s ?no?|(.* )?(no|nr|num|number)|.*code|{_UNIT}"
 )
-_UNIT_NAME = re.compile(
-    r"(.* )?(site|cent(er|re)|clinic|hospital|practice|school|class|village|household|family|firm"
-    r"|company|store|cluster|psu|batch|plate|litter|cage)( .*)?"
+_SAMPLED_UNIT = (
+    "site|cent(er|re)|clinic|hospital|practice|school|class|village|household|family|firm|company"
+    "|store|station|cluster|psu|batch|plate|litter|cage"
 )
+_UNIT_NAME = re.compile(rf"(.* )?({_SAMPLED_UNIT})( .*)?")
+_NAME_OF_LABELS = re.compile(rf"{_SAMPLED_UNIT}|(.* )?code")
 _TIME_NAME = re.compile(
     r"(calendar )?(t|time|year|yr|day|week|month|quarter|period)( (index|number|no))?"
     r"|(.* )?(date|datetime|timestamp)( .*)?"
@@ -47,6 +49,14 @@ def has_counter_name(name: str) -> bool:
 def has_unit_name(name: str) -> bool:
     """Whether it names a kind of unit that studies sample, such as a school."""
     return _UNIT_NAME.fullmatch(_words(name)) is not None
+
+
+def holds_lettered_codes(name: str, cells: pd.Series) -> bool:
+    """Such as the families 135, 136 and 136A, whose letter is no slip among numbers."""
+    if cells.dtype.kind != "O" or not _NAME_OF_LABELS.fullmatch(_words(name)):
+        return False
+    texts = pd.Series(cells.dropna().unique(), dtype=str)
+    return bool(texts.str.fullmatch(r"[0-9]+[A-Za-z]|[A-Za-z][0-9]*").any())
 
 
 def has_time_name(name: str) -> bool:

@@ -43,7 +43,7 @@ def assign_role(name: str, series: pd.Series, request: DeclaredRole) -> Role:
         cells = read_levels(series, what)
     elif request == "numeric":
         cells = read_numbers(series, what, "do not declare it numeric")
-    elif identifiers.has_identifier_name(name):
+    elif identifiers.has_identifier_name(name) or identifiers.holds_lettered_codes(name, series):
         cells = _read_codes(series, what, request)
     else:
         cells = read_cells(series, what, f"{as_factor()}, or {drop_it()}")

@@ -26,7 +26,7 @@ def repeating_ids(
     found = (
         as_clusters(name, cells, used, in_table=name in frame)
         for name, cells in named.items()
-        if name not in spoken_for and _may_be_labels(cells)
+        if name not in spoken_for and _may_be_labels(cells) and not _counts_within_units(cells)
     )
     return [one for one in found if one is not None]
 
@@ -45,3 +45,11 @@ def _may_be_labels(cells: pd.Series) -> bool:
     if cells.dtype.kind == "f":
         return is_whole(cells.to_numpy(float, na_value=np.nan))
     return cells.dtype != object or bool(cells.head(100).map(pd.api.types.is_scalar).all())
+
+
+def _counts_within_units(cells: pd.Series) -> bool:
+    """As a child's number in its family does: many rows have the first, and ever fewer the next."""
+    if cells.dtype.kind not in "iuf" or cells.isna().all():
+        return False
+    sizes = cells.value_counts().sort_index().to_numpy()
+    return bool((np.diff(sizes) <= 0).all() and sizes[0] > max(len(sizes), 2 * sizes[-1]))
