@@ -202,7 +202,7 @@ def test_dates_that_may_have_the_year_first_are_refused():
         (
             "penguins_raw.csv",
             "Species",
-            "Sample Number,Region,Stage,Individual ID,Comments",
+            "Region,Stage,Comments",
             "studyName,Island,Clutch Completion,Sex",
         ),
         ("real_estate.xlsx", "Y house price of unit area", "No", ""),

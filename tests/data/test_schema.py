@@ -90,7 +90,9 @@ def test_a_missing_column_is_refused_by_name_unless_it_is_left_out(schema, table
 
 
 def test_what_the_fit_never_saw_is_reported(schema, table):
-    strange = table[:3].assign(ward="Burns", grade=[1, 2, 9], lactate=900.0, age=[50, None, 50])
+    strange = table[:3].assign(
+        ward="Burns", grade=[1, 2, 9], lactate=2 * table.lactate.max(), age=[50, None, 50]
+    )
     new = schema.read(strange)
     assert new.notices == (
         Notice.of(Cause.UNKNOWN_CELLS, ["age", "grade"], n_rows=2),

@@ -37,7 +37,7 @@ def test_spss_durations_and_codes_that_share_a_label(tmp_path):
     labels = {"town": {1: "Newport", 2: "Ashford", 3: "Newport"}}
     path = tmp_path / "stays.sav"
     pyreadstat.write_sav(
-        table, path, variable_format={"stay": "TIME10"}, variable_value_labels=labels
+        table, path, variable_format={"stay": "TIME8"}, variable_value_labels=labels
     )
     read = leftout.read(path)
     assert read.stay.tolist() == pd.to_timedelta([5, 30, 200], "h").tolist()

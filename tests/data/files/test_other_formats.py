@@ -171,7 +171,7 @@ def test_value_labels_become_levels_in_the_order_of_their_codes(name, write):
 
 def test_a_number_with_one_labelled_code_needs_a_decision():
     pyreadstat.write_sav(SURVEY, "s.sav", variable_value_labels={"age": {999: "Unknown"}})
-    with pytest.raises(InputError, match=r"'age' \(999 is 'Unknown'\).*--na LABEL"):
+    with pytest.raises(InputError, match=r"'age' \(999 is 'Unknown'\).*give it to --na"):
         cells("s.sav")
     assert cells("s.sav", missing=("Unknown",))["age"] == [30, 41, None]
     assert cells("s.sav", categorical=("age",))["age"] == ["30", "41", "Unknown"]
