@@ -214,7 +214,7 @@ def test_roles_in_real_tables(shared, file, outcome, set_aside, factors):
     study = prepare(table, outcome)
     for role, expected in [("set aside", set_aside), ("factor", factors)]:
         assert ",".join(r.name for r in study.readings if r.role == role) == expected
-    assert study.design.clusters is None
+    assert (study.design.clusters is None) == ("Individual ID" not in study.table)
 
 
 def test_a_letter_makes_labels_of_a_units_numbers_and_is_a_slip_in_a_measurement():
