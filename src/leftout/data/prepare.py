@@ -113,8 +113,9 @@ def prepare(
     roles = assign_roles(frame, used, reserved, declarations)
     if isinstance(outcome, TimeToEvent):
         known = {one.name: one.series[used] for one in clustering}
-        refuse_other_follow_up(outcome, _rows(frame, used), known, declared, dropped)
-        roles = without_giveaways(roles, outcome, _rows(frame, used), declarations)
+        used_rows = _rows(frame, used)
+        refuse_other_follow_up(outcome, used_rows, known, declared, dropped)
+        roles = without_giveaways(roles, outcome, used_rows, declarations)
     elif outcome.type == "continuous" and outcome_type == "auto":
         refuse_censored_time(outcome.name, outcome.values, frame, used)
     require_a_feature(roles)

@@ -13,6 +13,7 @@ from scipy import special
 
 from leftout.arrays import Floats, Integers
 from leftout.data.columns.encoding import encode
+from leftout.data.design.order import centred_ranks
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.sample import Sample
 from leftout.regression.basis import Basis
@@ -37,13 +38,13 @@ class Rows:
         self.places = places[(len(places) - count) // 2 :][:count]
         self._design = SamplingDesign.of(np.ones(count))
         targets = sample.outcome.take(self.places).targets
-        self.outcome = ranks(leading_components(targets, self._design, 1)[0])
+        self.outcome = centred_ranks(leading_components(targets, self._design, 1)[0])
         evenly = np.linspace(0, len(sample.columns) - 1, n_columns).astype(int)
         self.columns = [
             replace(sample.columns[at], values=sample.columns[at].values[self.places])
             for at in evenly
         ]
-        self.features = ranks(np.column_stack([one.values for one in self.columns]))
+        self.features = centred_ranks(np.column_stack([one.values for one in self.columns]))
 
     @cached_property
     def residuals(self) -> Floats:
@@ -67,7 +68,7 @@ class Rows:
             left -= ridge.sums(basis.values, ridge.slopes(left[None], nothing, _ALMOST_NONE))[0]
         selector = Selector(basis.features, design.relative_weights, design)
         left -= selector(left[None], basis.prices, min(most_terms, affordable)).fitted[0]
-        return ranks(left - _means(left, self._cells))
+        return centred_ranks(left - _means(left, self._cells))
 
     @cached_property
     def _basis(self) -> Basis:
@@ -162,12 +163,6 @@ class Rows:
         own, theirs = self.residuals[: len(distances)], self.residuals[distances.argmin(axis=1)]
         needed = settings.z_for_neighbours * np.sqrt(2 / len(own))
         return bool(own @ theirs > needed * (own @ own))
-
-
-def ranks(values: Floats) -> Floats:
-    """From -0.5 to 0.5 in each column. A gap is in the middle."""
-    ranked = pd.DataFrame(values).rank(pct=True).to_numpy().reshape(values.shape)
-    return np.nan_to_num(ranked - 0.5)
 
 
 def _means(values: Floats, codes: Integers) -> Floats:

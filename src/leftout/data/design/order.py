@@ -38,7 +38,7 @@ def read_order(series: pd.Series, name: str) -> Floats:
 
 def spans_time(clusters: Integers, order: Floats) -> bool:
     """Whether clusters last through much of the order, as the firms of a panel do."""
-    places = _ranks(order)
+    places = centred_ranks(order)
     middles = np.bincount(clusters, places) / np.bincount(clusters)
     return bool(np.mean(np.abs(places - middles[clusters]) > 1 / _FEWEST_BLOCKS) > _STRAYING_ROWS)
 
@@ -80,7 +80,7 @@ class _Steps:
                 f"The order has only {len(sizes)} different values, and standard errors need at "
                 f"least {MIN_CLUSTERS}. Use a finer one, or make the column an ordinary factor."
             )
-        return cls(step, len(sizes), _range(np.bincount(step, _ranks(outcome)) / sizes))
+        return cls(step, len(sizes), _range(np.bincount(step, centred_ranks(outcome)) / sizes))
 
     @property
     def n_long_blocks(self) -> float:
@@ -108,8 +108,10 @@ def wanders(outcome: Floats) -> bool:
     return _Steps.of(np.arange(len(outcome), dtype=float), outcome).wanders
 
 
-def _ranks(values: Floats) -> Floats:
-    return pd.Series(values).rank(pct=True).to_numpy() - 0.5
+def centred_ranks(values: Floats) -> Floats:
+    """From -0.5 to 0.5 in each column. A gap is in the middle."""
+    ranked = pd.DataFrame(values).rank(pct=True).to_numpy().reshape(values.shape)
+    return np.nan_to_num(ranked - 0.5)
 
 
 def _range(series: Floats) -> float:
