@@ -213,3 +213,13 @@ def test_a_saved_result_quotes_no_cell(linear_table, tmp_path):
     saved = (tmp_path / "saved.leftout").read_text()
     assert "2 rare levels" in saved
     assert not [cell for cell in ("Kuru", "Huntington", "FLU") if cell in saved]
+
+
+@pytest.mark.parametrize(("missing", "weightless"), [(0, 0), (1, 0), (0, 4), (3, 4)])
+def test_the_printout_counts_the_rows_that_were_dropped(linear_table, missing, weightless):
+    frame = linear_table.assign(y=linear_table.y.where(linear_table.index >= missing))
+    weights = 1.0 * (frame.index < 600 - weightless)
+    result = leftout.importance(frame, "y", weights=weights, learner=LinearRegression(), repeats=1)
+    printed, count = " ".join(str(result).split()), missing + weightless
+    assert (f"({count} without an outcome or a weight dropped)" in printed) == (count > 0)
+    assert ("dropped" in printed) == (count > 0)

@@ -60,6 +60,15 @@ def test_reduced_predictions_in_another_order_are_refused():
         leftout.from_predictions(a + noise, a, {"junk": rng.permutation(a)})
 
 
+def test_reduced_predictions_a_little_worse_than_a_constant_are_doubted_and_bounded():
+    rng = np.random.default_rng(1)
+    a, noise = rng.normal(size=(2, 1000))
+    with pytest.warns(leftout.ReliabilityWarning, match="'without junk' are a little worse"):
+        result = leftout.from_predictions(a + noise, a, {"junk": 0.4 * rng.permutation(a)})
+    row = result.table().iloc[0]
+    assert row.conf_low < 0.5 < row.conf_high < 0.6
+
+
 def test_the_upper_end_does_not_grow_with_the_columns_of_a_useless_group():
     scenario = ZEROS["wide-group"]
     frame, learner = (
