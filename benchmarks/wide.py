@@ -57,7 +57,9 @@ def real_outcome(name: str) -> tuple[pd.DataFrame, pd.Series]:
 def _real(name: str, seed: int) -> Record:
     frame, y = real_outcome(name)
     start, folds = time.process_time(), _folds(frame, seed)
-    fit = leftout.fit(frame, y, folds=folds, repeats=1, random_state=seed, n_jobs=1)
+    # Its batches follow each other in time, but the peers too are scored on random folds.
+    design = {"order": False} if name == "chem_proc_yield" else {}
+    fit = leftout.fit(frame, y, folds=folds, repeats=1, random_state=seed, n_jobs=1, **design)
     scores = {"leftout": r2_score(y, fit.predictions().iloc[:, -1])}
     return scores | {"seconds": time.process_time() - start}
 
