@@ -5,7 +5,7 @@ import resource
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,11 @@ def isolated(function: Callable[..., Record], **arguments: Any) -> Record:
 
 def _measured(function: Callable[..., Record], arguments: dict[str, Any]) -> Record:
     warnings.simplefilter("ignore")
-    return function(**arguments) | {"memory": peak_memory()}
+    record = function(**arguments) | {"memory": peak_memory()}
+    # This process cannot end before a peer's idle workers, which would wait for five minutes.
+    for worker in active_children():
+        worker.terminate()
+    return record
 
 
 def peak_memory() -> float:

@@ -1,7 +1,5 @@
 """Tables with more columns than are left out one by one."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -99,7 +97,7 @@ def test_no_prediction_depends_on_a_hidden_cell(fit):
     pd.testing.assert_frame_equal(fit.predict(X, hidden), fit.predict(changed, hidden))
     cross_fit, masks = fit._fit, np.isin(np.arange(WIDTH), [0, 3, 7])[None]
     model, rows = cross_fit._models[0], cross_fit.table.inputs
-    altered = replace(rows, values=np.where(masks[0, rows.owner], np.float32(1e6), rows.values))
+    altered = rows.with_values(np.where(masks[0, rows.owner], np.float32(1e6), rows.values))
     assert np.array_equal(*(model.predict(one, masks) for one in (rows, altered)))
 
 

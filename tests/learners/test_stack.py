@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import jax
 import numpy as np
 import pandas as pd
@@ -46,7 +44,7 @@ def test_a_masked_column_cannot_change_a_prediction(messy_table, settings):
     before = model.predict(rows, masks)
     for position, mask in enumerate(masks[1:], start=1):
         # Other rows' cells bring other values, and are missing in other places.
-        altered = replace(rows, values=np.where(mask[rows.owner], rows.values[::-1], rows.values))
+        altered = rows.with_values(np.where(mask[rows.owner], rows.values[::-1], rows.values))
         full, reduced = model.predict(altered, masks)[[0, position]]
         np.testing.assert_array_equal(reduced, before[position])
         assert not np.array_equal(full, before[0])
@@ -142,7 +140,7 @@ def test_two_unusual_cells_cannot_multiply_into_a_wild_prediction():
     first = rng.random(600) < 0.5
     a, b = rng.normal(size=(2, 600)) * np.where([first, ~first], 1, 0.05)
     table = table_of(pd.DataFrame({"a": a, "b": b, "y": 20 * a * b + rng.normal(0, 0.3, 600)}))
-    row = replace(table.inputs, values=table.inputs.values[TRAINING].max(axis=0, keepdims=True))
+    row = table.inputs.with_values(table.inputs.values[TRAINING].max(axis=0, keepdims=True))
     predicted = fit(table).predict(row, table.expected)
     # The unbounded product is over 25 times the largest outcome.
     assert np.abs(predicted).max() < 5 * np.abs(table.targets).max()

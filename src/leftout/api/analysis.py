@@ -141,7 +141,7 @@ def importance(
     """
     arguments = {name: value for name, value in locals().items() if name not in ("kind", "measure")}
     # Training waits for the question, so that a wrong one is refused at once.
-    return warned(importance_of(*untrained(**arguments), kind, measure))
+    return warned(importance_of(*untrained(**arguments, is_kept=False), kind, measure))
 
 
 def fit(

@@ -10,7 +10,7 @@ from leftout.data.checks import limits
 from leftout.data.checks.misreadings import refuse_misreadings
 from leftout.data.checks.orientation import refuse_variables_in_rows
 from leftout.data.columns.baselines import baseline_columns
-from leftout.data.columns.blocks import copy_by_columns
+from leftout.data.columns.blocks import copy_by_columns, is_long_by_columns
 from leftout.data.columns.declarations import read_declarations
 from leftout.data.columns.identifiers import has_identifier_name
 from leftout.data.columns.names import ColumnNames, as_list
@@ -61,17 +61,18 @@ def prepare(
     outcome_type: str = "auto",
     positive: Any = None,
     normal_ranges: Any = None,
+    is_kept: bool = True,
 ) -> Sample:
     """Check and read the arguments of `leftout.importance`.
 
     `keep` names the only features. A column in `groups`, and that of `by`, is never set aside.
-    The table is copied once, so that nothing the caller changes later reaches the sample. Columns
-    of floats share that copy, so their values may be read-only or float32.
+    For a sample that `is_kept`, the table is copied, so that nothing the caller changes later
+    reaches it. Columns of floats share the table's cells, so they may be read-only or float32.
     """
     arguments = by_argument(
         y, clusters, folds, weights=weights, strata=strata, order=order, exposure=exposure, by=by
     )
-    table = _own_copy(X, arguments)
+    table = _own_table(X, arguments, is_kept)
     frame, names = numbered_from_one(table), ColumnNames(table.columns.tolist())
     given = [(use, source_of(value, use, frame, names)) for use, value in arguments]
     sources, clustering = dict(given), [one for use, one in given if use == "clusters"]
@@ -179,12 +180,14 @@ def _without_cells(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     return table.drop(columns=names).reindex(columns=table.columns) if names else table
 
 
-def _own_copy(X: Any, arguments: Sequence[tuple[str, Any]]) -> pd.DataFrame:
-    """X as a frame that shares no cell with the caller's. The first argument is the outcome."""
+def _own_table(X: Any, arguments: Sequence[tuple[str, Any]], is_kept: bool) -> pd.DataFrame:
+    """X as a frame. The first argument is the outcome."""
     frame = as_frame(X)
     refuse_variables_in_rows(frame, arguments[0][1])
     require_same_index(X=X, **dict(arguments))
     limits.require_enough_rows(len(frame))
+    if not is_kept and is_long_by_columns(frame):
+        return frame.copy(deep=False)
     limits.require_memory(8 * frame.size, "Reading the table")
     return copy_by_columns(frame)
 

@@ -1,12 +1,12 @@
 """A user's table and arguments, checked and turned into numbers."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.data.columns.column import Column
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.outcome import Outcome

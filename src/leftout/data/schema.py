@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -11,6 +10,7 @@ import pandas as pd
 
 from leftout.arguments import argument, is_on_the_command_line
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.data.checks.new_values import are_usual
 from leftout.data.columns.baselines import BaselineColumns
 from leftout.data.columns.blocks import blocks, typed_numbers

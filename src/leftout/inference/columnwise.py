@@ -6,12 +6,12 @@ column's own directions are residualised on controls, tested, and fitted within 
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.data.outcomes.links import Link
 from leftout.estimand.contrast import Contrast
 from leftout.estimand.measures import RSquared

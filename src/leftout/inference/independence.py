@@ -5,13 +5,13 @@ column. So every sign asks for both. All work on ranks, which no outlier can swa
 """
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from leftout.arrays import Floats, Integers
+from leftout.caching import cached_property
 from leftout.data.columns.encoding import encode
 from leftout.data.design.order import centred_ranks
 from leftout.data.design.sampling_design import SamplingDesign

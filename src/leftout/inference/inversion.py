@@ -4,12 +4,12 @@ Every method takes and gives one entry for each row of the table.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from scipy import special
 
 from leftout.arrays import Floats
+from leftout.caching import cached_property
 from leftout.inference.estimates import Estimates, ScoreTests
 from leftout.inference.intervals import one_sided_p, standardised
 

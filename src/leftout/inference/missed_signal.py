@@ -5,13 +5,11 @@ leaves no trace in the fit, but it still shows in the held-out residuals, if onl
 many chance matches. What it can be worth is therefore bounded by that largest match.
 """
 
-from dataclasses import replace
-from functools import cached_property
-
 import numpy as np
 from scipy import linalg
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.caching import cached_property
 from leftout.inference.held_out import HeldOut
 from leftout.regression.scores import curve_scores, line_scores, product_scores
 from leftout.regression.screening import centred_within_range, leading_components
@@ -30,8 +28,7 @@ class MissedSignal:
         self._held_out, self._settings = held_out, held_out.settings.inference
         rows, inputs = held_out.inside, held_out.inputs
         self._design, self._inputs = held_out.population.design.take(rows), inputs
-        # A copy of its own, so that the table does not keep the completed values.
-        own = replace(inputs) if len(rows) == len(inputs) else inputs.take(rows)
+        own = inputs if len(rows) == len(inputs) else inputs.take(rows)
         # Single precision would overflow on the squares of an outcome in extreme units.
         self._scale = float(np.ptp(held_out.population.targets)) or 1.0
         self._to_mean_square = self._scale**2 / len(rows)

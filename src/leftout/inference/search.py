@@ -1,12 +1,12 @@
 """Forward selection in the basis, on held-out rows, for residualisation and the bias bounds."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.estimand.population import Population

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.caching import cached_property
 from leftout.data.checks.limits import require_memory
 from leftout.data.columns.encoding import Encoded
 from leftout.data.sample import Sample, Subgroups
@@ -295,7 +295,7 @@ def _under_masks(
     rows: Integers,
     masks: Booleans,
 ) -> Floats:
-    return model.predict(table.inputs.take(rows), masks)
+    return model.predict(table.inputs.view(rows), masks)
 
 
 def _of_new_rows(

@@ -8,13 +8,13 @@ same splits share one *variant* of the tree, which is a table of its value for e
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.caching import cached_property
 
 _ROWS_AT_ONCE, _TREES_AT_ONCE = 4096, 32
 _CELLS_OF_TABLES = 2**24

@@ -6,11 +6,11 @@ in their difference. Each pair of a mask and an output is one problem of a batch
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
 from leftout.learners.linear import to_link_scale
 from leftout.learners.progress import checkpoint

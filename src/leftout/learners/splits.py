@@ -35,7 +35,7 @@ class Split:
 
     def taken_from(self, table: Training, some: Integers | slice = slice(None)) -> Training:
         """The training rows, or some of them by their places."""
-        training = table.take(self.training[some])
+        training = table.view(self.training[some])
         return training if self.targets is None else replace(training, targets=self.targets[some])
 
 

@@ -40,11 +40,10 @@ class Stack(Fitted):
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         if not masks.any():
             return self.unprojected(rows, masks).astype(np.float32)
-        values = np.vstack([self.known.training.inputs.values, rows.values])
-        both = replace(rows, values=values, frame=None)
+        both = self.known.training.inputs.followed_by(rows)
         project = Projection(self.known, both)
         means = np.empty((len(masks), len(rows), self.known.full.shape[1]), dtype=np.float32)
-        for some in slices(len(masks), _CELLS_AT_ONCE // (max(values.shape) * means.shape[2])):
+        for some in slices(len(masks), _CELLS_AT_ONCE // (max(both.values.shape) * means.shape[2])):
             averages = self._averages(both, masks[some])
             projected = np.minimum(project(masks[some], averages), self._highest)
             means[some] = self.centre + self.scale * projected

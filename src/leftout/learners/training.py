@@ -39,7 +39,14 @@ class Training:
         return len(self.targets)
 
     def take(self, rows: Integers | Booleans) -> "Training":
-        inputs, design = self.inputs.take(rows), self.design.take(rows)
+        return self._of(rows, self.inputs.take(rows))
+
+    def view(self, rows: Integers) -> "Training":
+        """Like `take`, without copying the inputs."""
+        return self._of(rows, self.inputs.view(rows))
+
+    def _of(self, rows: Integers | Booleans, inputs: Encoded) -> "Training":
+        design = self.design.take(rows)
         outcome = None if self.outcome is None else self.outcome.take(rows)
         return replace(
             self, inputs=inputs, targets=self.targets[rows], design=design, outcome=outcome

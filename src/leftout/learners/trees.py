@@ -1,13 +1,13 @@
 """Boosted trees: a base learner of the stack, and the last step of its projection."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import lightgbm
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted, OnInputs
@@ -30,6 +30,8 @@ def tree_inputs(rows: Encoded, screening: Screening, count: int) -> Integers:
 def tree_values(rows: Encoded) -> Floats:
     """A gap stays a gap, unless its column has a normal range."""
     rows = rows.only(rows.plain)
+    if np.isnan(rows.normal_range).all():
+        return rows.values
     return np.where(np.isnan(rows.values), rows.normal_range.mean(axis=1), rows.values)
 
 

@@ -4,12 +4,12 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.learners.fitted import Fitted
 from leftout.learners.training import Training
 from leftout.regression.ridge import Ridge

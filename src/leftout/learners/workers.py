@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from copy import copy
 from typing import Any, TypeVar
@@ -81,8 +82,8 @@ class Workers:
 
     def _on_threads(self, function: Any, shared: Any, pieces: Sequence[Any]) -> Iterator[Any]:
         # Threads, because a process must not fork once JAX has started.
-        n_threads, openmp = self._threads(len(pieces)), libraries("openmp")
-        cancelled, running = threading.Event(), threading.Semaphore(n_threads)
+        n_threads, openmp = min(self._threads(len(pieces)), len(pieces)), libraries("openmp")
+        cancelled = threading.Event()
 
         def work(piece: Any) -> Any:
             done = 0.0
@@ -95,23 +96,27 @@ class Workers:
                 done += share
                 self.advance(share / len(pieces))
 
-            # OpenMP's limit belongs to the thread that sets it.
-            with running, openmp.limit(limits=1), reporting_to(progress):
-                progress(0)
+            # OpenMP's limit and joblib's backend belong to the thread that sets them.
+            with (
+                openmp.limit(limits=1),
+                joblib.parallel_config("threading", n_jobs=1),
+                reporting_to(progress),
+            ):
                 outcome = function(shared, piece)
             progress(1)
             return outcome
 
-        parallel = joblib.Parallel(n_threads, "threading", "generator_unordered")
+        if n_threads <= 1:
+            yield from map(work, pieces)
+            return
+        # joblib's own threads are polled, which costs a small table a tenth of its time.
+        pool = ThreadPoolExecutor(n_threads)
         try:
-            yield from parallel(map(joblib.delayed(work), pieces))
+            yield from map(Future.result, as_completed(pool.submit(work, one) for one in pieces))
         finally:
-            # joblib starts no further piece after a failure, but neither stops nor awaits those
-            # that run, and a process that ends while they are in compiled code crashes.
+            # A process that ends while a piece is in compiled code crashes.
             cancelled.set()
-            for _ in range(n_threads):
-                running.acquire()
-            running.release(n_threads)
+            pool.shutdown(cancel_futures=True)
 
     def _threads(self, n_pieces: int) -> int:
         cores = joblib.cpu_count()

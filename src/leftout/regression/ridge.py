@@ -8,11 +8,11 @@ products of rows are decomposed instead, and nothing is quadratic in the number 
 
 from collections.abc import Iterator
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.caching import cached_property
 
 _CELLS_AT_ONCE = 2**21
 _ROUNDING = 1e-14

@@ -19,7 +19,11 @@ _CELLS_AT_ONCE = 2**21
 def line_scores(values: Floats, signals: Floats, weights: Floats) -> Floats:
     """Inputs by signals. The values are centred."""
     crossed = (signals * weights).astype(np.float32) @ values
-    return (np.square(crossed) / (weights.astype(np.float32) @ np.square(values) + 1e-9)).T
+    sizes = sum(
+        weights[rows].astype(np.float32) @ np.square(values[rows])
+        for rows in slices(len(values), max(_CELLS_AT_ONCE // (1 + values.shape[1]), 4096))
+    )
+    return (np.square(crossed) / (sizes + 1e-9)).T
 
 
 def curve_scores(

@@ -167,7 +167,8 @@ class _Screen:
 def centred_within_range(
     inputs: Encoded, design: SamplingDesign, settings: RegressionSettings
 ) -> Floats:
-    values = np.clip(inputs.completed, -settings.largest_value, settings.largest_value)
+    values = inputs.completed_copy()
+    np.clip(values, -settings.largest_value, settings.largest_value, out=values)
     values -= design.weights.astype(np.float32) @ values
     return values
 

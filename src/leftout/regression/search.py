@@ -1,10 +1,9 @@
 """A stepwise search that starts from the basis, moves its knots, and forms higher products."""
 
-from functools import cached_property
-
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
+from leftout.caching import cached_property
 from leftout.regression.basis import Basis
 from leftout.regression.scores import best_pairs, product_scores
 from leftout.regression.stepwise import Regression, Response, select

@@ -1,9 +1,9 @@
 """What a result records about the data and the fit."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from leftout.caching import cached_property
 from leftout.data.sample import ColumnReading
 from leftout.notices import Notice
 from leftout.results.record import Record

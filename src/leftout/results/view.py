@@ -1,8 +1,8 @@
 """One result under one reader's options and labels: what all of its views start from."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
+from leftout.caching import cached_property
 from leftout.inference.estimates import Estimates, Family
 from leftout.results.annotations import Annotations
 from leftout.results.diagnostics import Diagnostics

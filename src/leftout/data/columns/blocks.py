@@ -21,6 +21,13 @@ def blocks(columns: Sequence[Floats]) -> Iterator[tuple[slice, Floats]]:
         yield run, np.ascontiguousarray(own[0][None] if len(own) == 1 else own, dtype=float)
 
 
+def is_long_by_columns(frame: pd.DataFrame) -> bool:
+    """Whether each column is a block by itself, with its cells next to each other."""
+    return len(frame) > CELLS_IN_A_BLOCK and all(
+        cells.flags.contiguous for cells in typed_numbers(frame).values()
+    )
+
+
 def copy_by_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A deep copy. pandas would keep an array's cells row by row, and make each column slow."""
     dtype, *others = set(frame.dtypes.tolist()) or {np.dtype(object)}
@@ -37,11 +44,13 @@ def copy_by_columns(frame: pd.DataFrame) -> pd.DataFrame:
 def typed_numbers(frame: pd.DataFrame) -> dict[str, np.ndarray]:
     """The cells of each column that has one of NumPy's types of numbers, without a copy."""
     cells: dict[str, np.ndarray] = {}
-    start = 0
+    # Columns that pandas holds apart would be copied in order to be taken together.
+    start, most = 0, 1 if len(frame) > CELLS_IN_A_BLOCK else frame.shape[1]
     for dtype, same in groupby(frame.dtypes.tolist()):
         stop = start + len(list(same))
         if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
-            run = frame.iloc[:, start:stop]
-            cells.update(zip(run.columns.tolist(), run.to_numpy().T, strict=True))
+            for first in range(start, stop, most):
+                run = frame.iloc[:, first : min(first + most, stop)]
+                cells.update(zip(run.columns.tolist(), run.to_numpy().T, strict=True))
         start = stop
     return cells

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.caching import cached_property
 from leftout.data.checks.limits import require_memory
 from leftout.data.columns.blocks import CELLS_IN_A_BLOCK, blocks
 from leftout.data.columns.column import Column
@@ -37,7 +37,7 @@ class InputKind(IntEnum):
 class Encoded:
     """Rows by inputs, in single precision, with NaN for a missing cell."""
 
-    values: Floats
+    cells: Floats
     owner: Integers
     """The column that each input comes from."""
     role: Integers
@@ -47,24 +47,42 @@ class Encoded:
     """The columns as the user gave them, for an estimator that selects by name or position."""
     frame_owner: Integers | None = None
     """The column that each of the frame's is; -1 for one that is no feature."""
+    viewed: Integers | None = None
+    """The rows of `cells` that these are, if not all."""
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.cells if self.viewed is None else self.viewed)
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.cells if self.viewed is None else self.cells[self.viewed]
+
+    def with_values(self, values: Floats, frame: pd.DataFrame | None = None) -> "Encoded":
+        return replace(self, cells=values, frame=frame, viewed=None)
 
     def take(self, rows: Integers | Booleans) -> "Encoded":
         frame = None if self.frame is None else self.frame.iloc[rows]
-        return replace(self, values=self.values[rows], frame=frame)
+        return self.with_values(self.cells[self._in_cells(rows)], frame)
+
+    def view(self, rows: Integers) -> "Encoded":
+        """Like `take`, with no copy until all the values are asked for. Of a long table's training
+        rows, most learners take only a sample."""
+        frame = None if self.frame is None else self.frame.iloc[rows]
+        return replace(self, frame=frame, viewed=self._in_cells(rows))
+
+    def followed_by(self, other: "Encoded") -> "Encoded":
+        own = [one.cells[one._in_cells(slice(None))] for one in (self, other)]
+        return self.with_values(np.vstack(own))
 
     def only(self, inputs: Integers | Booleans) -> "Encoded":
         if np.array_equal(np.arange(len(self.owner))[inputs], np.arange(len(self.owner))):
             return self
-        return Encoded(
-            self.values[:, inputs], self.owner[inputs], self.role[inputs], self.normal_range[inputs]
-        )
+        values = self.cells[:, inputs][self._in_cells(slice(None))]
+        return Encoded(values, self.owner[inputs], self.role[inputs], self.normal_range[inputs])
 
     def blanked(self, mask: Booleans) -> "Encoded":
         """With every trace of the masked columns set to zero."""
-        return replace(self, values=np.where(mask[self.owner], np.float32(0), self.values))
+        return self.with_values(np.where(mask[self.owner], np.float32(0), self.values), self.frame)
 
     def with_cells_from(self, source: "Encoded", columns: Integers, donors: Integers) -> "Encoded":
         """Where each row's cell in its one of `columns` is that of a row of `source`."""
@@ -75,7 +93,7 @@ class Encoded:
             if frame is not None and source.frame is not None:
                 (place,) = np.flatnonzero(self.frame_owner == column)
                 frame.iloc[rows, place] = source.frame.iloc[donors[rows], place].array
-        return replace(self, values=values, frame=frame)
+        return self.with_values(values, frame)
 
     @property
     def plain(self) -> Booleans:
@@ -91,11 +109,18 @@ class Encoded:
     @cached_property
     def completed(self) -> Floats:
         """The values, with a missing cell at the middle of its normal range or else at the mean."""
+        return self.completed_copy()
+
+    def completed_copy(self) -> Floats:
+        """The same, for a caller that changes them or does not keep them."""
         middle = np.nan_to_num(self.normal_range.mean(axis=1))
         completed = np.empty(self.values.shape, dtype=self.values.dtype, order="F")
         for rows in slices(len(self), max(2**17 // (1 + len(middle)), 256)):
             completed[rows] = np.where(np.isnan(self.values[rows]), middle, self.values[rows])
         return completed
+
+    def _in_cells(self, rows: Any) -> Any:
+        return rows if self.viewed is None else self.viewed[rows]
 
 
 class _Input(NamedTuple):

@@ -2,12 +2,12 @@
 
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from leftout.arguments import argument
+from leftout.caching import cached_property
 from leftout.data.columns.spellings import (
     MISSING,
     DecimalMark,

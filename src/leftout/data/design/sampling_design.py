@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 
 
 @dataclass(frozen=True)

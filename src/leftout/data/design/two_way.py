@@ -7,11 +7,11 @@ below the variance by either factor alone (MacKinnon, Nielsen and Webb, 2024).
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.data.design.sampling_design import SamplingDesign, coded
 
 _NEGLIGIBLE = 1e-10

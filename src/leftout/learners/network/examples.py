@@ -7,6 +7,7 @@ import jax
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.data.columns.encoding import Encoded
 from leftout.learners.network.inputs import Inputs
 from leftout.learners.training import Training
 
@@ -21,8 +22,8 @@ class Examples:
 
     training: Training
     kept: Integers
-    values: Floats
-    """Of the inputs that are kept."""
+    rows: Encoded
+    """With the inputs that are kept."""
     inputs: Inputs
     hidden: Booleans
     """The expected masks on the inputs, the full task first."""
@@ -44,7 +45,7 @@ class Examples:
         examples[n_full:, -1] *= self.masked_weight
         for part, hidden in self._tasks(n_full, len(rows), rng):
             for some in slices(part.stop - part.start, _CACHED_CELLS // width):
-                values = self.values.take(rows[part][some], axis=0)
+                values = self.rows.take(rows[part][some]).values
                 uniform = self.inputs.fresh_draws(len(values), rng)
                 own = hidden if hidden.ndim == 1 else hidden[some]
                 self.inputs(self.inputs.clip(values), own, uniform, examples[part][some, :width])

@@ -155,9 +155,8 @@ def _trainer(
     if len(hidden) == 1:
         # With nothing expected, any mask may be asked for, unless each gets a network of its own.
         full_share, random_share = tuning.full_share if options.masked else 1.0, 1.0
-    values = training.inputs.values
-    values = values.take(kept, axis=1) if len(kept) < values.shape[1] else values
-    examples = Examples(training, kept, values, inputs, hidden, full_share, random_share)
+    used = training.inputs.only(kept)
+    examples = Examples(training, kept, used, inputs, hidden, full_share, random_share)
     return Trainer(training, examples, options, rng)
 
 

@@ -6,12 +6,12 @@ the hidden layers before they have found anything.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 from leftout.learners.network.model import Architecture
 from leftout.learners.network.training import Candidate, Trainer, errors, losses
 from leftout.learners.stack import ensemble_weights
@@ -161,7 +161,7 @@ class Tuner:
         design, targets = training.design, training.targets
         if design.clusters is None:
             return design.effective_rows
-        shared = design.shared_by_clusters(np.nan_to_num(self._trainer.examples.values))
+        shared = design.shared_by_clusters(np.nan_to_num(self._trainer.examples.rows.values))
         return design.effective_rows / (1 + (design.design_effect(targets).mean() - 1) * shared)
 
 

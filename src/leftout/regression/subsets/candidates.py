@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from leftout.arrays import Booleans, Floats, Integers
+from leftout.caching import cached_property
 
 TermSet = frozenset[int]
 

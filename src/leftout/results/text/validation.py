@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from leftout.caching import cached_property
 from leftout.data.phrases import counted
 from leftout.inference.intervals import standardised, two_sided_p
 from leftout.inference.multiplicity import adjusted_p
