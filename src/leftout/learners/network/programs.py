@@ -25,6 +25,11 @@ from leftout.learners.network.model import Architecture
 
 _MOST_FILES = 200
 _DIGEST_BYTES = 32
+_ON_ONE_THREAD: dict[str, Any] = {
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_enable_concurrency_optimized_scheduler": False,
+}
+"""The folds are the threads. Spreading so small a step over more nearly doubles its cost."""
 _COMPILING, _LOOKING_UP = threading.Lock(), threading.Lock()
 
 
@@ -56,7 +61,7 @@ def _program(function: Callable[..., Any], architecture: Architecture, arguments
             code, given, returned = pickle.loads(stored)
             load = serialize_executable.deserialize_and_load
             return load(code, given, returned, execution_devices=[device])
-    program = jax.jit(partial(function, architecture)).lower(*arguments).compile()
+    program = jax.jit(partial(function, architecture)).lower(*arguments).compile(_ON_ONE_THREAD)
     with suppress(Exception):
         stored = pickle.dumps(serialize_executable.serialize(program))
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -73,6 +78,7 @@ def _folder() -> Path:
 @cache
 def _environment() -> tuple[Any, ...]:
     """A home folder may be shared by machines whose processors run different instructions."""
-    sources = [Path(__file__).with_name(name).read_bytes() for name in ("model.py", "step.py")]
+    names = "model.py", "step.py", "programs.py"
+    sources = [Path(__file__).with_name(name).read_bytes() for name in names]
     processor = platform.node(), np.show_config(mode="dicts").get("SIMD Extensions")
     return sources, processor, jax.__version__, optax.__version__, os.environ.get("XLA_FLAGS")
