@@ -89,24 +89,31 @@ class Rows:
             cells = finer if finer.max() < most else cells
         return cells
 
-    def depend_along(self, order: Integers, apart_from: int | None = None) -> bool:
+    def depend_along(
+        self, order: Integers, sorted_by: int | None = None, *, is_time: bool = False
+    ) -> bool:
         """Whether neighbours in an order are more alike than rows a little further on.
 
         A table that is sorted by a column shows at most a slow drift, which both distances share.
+        Fine detail along that column is its effect, unless it is a time.
         """
         settings = self._settings
         if len(order) < settings.fewest_rows:
             return False
-        features = np.delete(self.features, [] if apart_from is None else [apart_from], axis=1)
-        of_columns = self._nearness(features[order])
+        others = [] if sorted_by is None or is_time else [sorted_by]
+        of_columns = self._nearness(np.delete(self.features, others, axis=1)[order])
         needed = max(settings.least_correlation, settings.z_for_neighbours / np.sqrt(len(order)))
-        if not (of_columns[0] > needed).any():
+        if not (is_dependent := of_columns[0] > needed).any():
             return False
         of_residuals = self._nearness(self._fuller_residuals[order, None])
         # A score is the product of both sides, and so are its autocorrelations.
         design_effects = 1 + 2 * (of_columns * of_residuals).sum(axis=0)
-        affected = np.quantile(design_effects, settings.affected_columns, method="higher")
-        return bool(of_residuals[0, 0] > needed and affected > settings.design_effect)
+        many = np.quantile(design_effects, settings.affected_columns, method="higher")
+        matters = (
+            many > settings.design_effect
+            or design_effects[is_dependent].max() > settings.design_effect_of_one
+        )
+        return bool(of_residuals[0, 0] > needed and matters)
 
     def _nearness(self, values: Floats) -> Floats:
         """Lags by columns: the share by which rows so far apart are closer than rows further on."""
@@ -141,7 +148,8 @@ class Rows:
         if is_shared.sum() < max(is_measured * max(len(is_shared) / 2, 3), 1):
             return False
         correlation, p_value = _within(self.residuals[has_code, None], codes)
-        return bool(correlation[0] > settings.least_correlation and p_value[0] < settings.level)
+        level = settings.level if is_measured else settings.level_for_labels
+        return bool(correlation[0] > settings.least_correlation and p_value[0] < level)
 
     def have_near_copies(self) -> bool:
         """Whether most rows have a few others that are far nearer than all the rest, in many

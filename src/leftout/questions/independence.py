@@ -67,7 +67,7 @@ def _reading(sample: Sample, settings: Settings) -> _Reading | None:
     if units and not units[0].is_measured:
         return _by_unit(sample, units[0])
     for one in candidates:
-        if one.is_time and rows.depend_along(_in_order(one.codes), one.feature):
+        if one.is_time and rows.depend_along(_in_order(one.codes), one.feature, is_time=True):
             return _by_time(sample, one)
     if units:
         return _by_unit(sample, units[0])
@@ -111,7 +111,7 @@ def _may_be_labels(name: str, values: Floats) -> bool:
     if not len(known) or not is_whole(known):
         return False
     sizes = np.unique(known, return_counts=True)[1]
-    in_runs = np.count_nonzero(np.diff(known)) < 2 * len(sizes)
+    in_runs = 2 * np.count_nonzero(np.diff(known) == 0) > len(known) - len(sizes)
     is_even = sizes.var() < 1.5 * sizes.mean() and np.ptp(known) < 2 * len(sizes)
     return bool(has_unit_name(name) or has_counter_name(name) or in_runs or is_even)
 

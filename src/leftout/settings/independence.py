@@ -24,12 +24,16 @@ class IndependenceSettings:
     z_for_neighbours: float = 4.5
     level: float = 1e-4
     """Both sides of a sign must pass these, so independent rows almost never show it."""
+    level_for_labels: float = 2e-3
+    """For the residuals. Rows that share a label and a column mostly share more than that."""
     least_correlation: float = 0.12
     """With less, a variance is off by too little to matter."""
     design_effect: float = 1.5
     affected_columns: float = 0.75
     """This quantile of the columns must have so much more variance in its score. A test at 5%
     then rejects 11% of the time."""
+    design_effect_of_one: float = 2.0
+    """Or any one column must have so much more, and its test rejects 17% of the time."""
     fewest_changes: int = 10
 
     fewest_units: int = 10

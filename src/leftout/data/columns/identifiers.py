@@ -31,6 +31,7 @@ _TIME_NAME = re.compile(
     r"(calendar )?(t|time|year|yr|day|week|month|quarter|period)( (index|number|no))?"
     r"|(.* )?(date|datetime|timestamp)( .*)?"
 )
+_AMOUNT_NAME = re.compile(r"(.* )?(age|years?|dose)( .*)?")
 _BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _EXPECTED_TIES = 9
 _WORDS_IN_PROSE = 4
@@ -85,7 +86,9 @@ def is_whole(values: Floats) -> bool:
 
 def is_row_number(name: str, values: Floats) -> bool:
     """Whether whole numbers never repeat, in a range so tight that measurements would."""
-    if not pd.Index(values[:100]).is_unique or not is_whole(values) or has_time_name(name):
+    if not pd.Index(values[:100]).is_unique or not is_whole(values):
+        return False
+    if has_time_name(name) or _AMOUNT_NAME.fullmatch(_words(name)):
         return False
     # The birthday problem: no distribution on this range gives fewer ties than the uniform.
     ties = len(values) * (len(values) - 1) / 2 / (float(values.max()) - float(values.min()) + 1)

@@ -30,7 +30,7 @@ class Role:
     codes: tuple[float, ...] = ()
     """Those that were read as missing."""
     unused: Numbers | Labels | None = None
-    """The cells of a column that is set aside although they vary."""
+    """The cells of a column that is set aside although they vary, or whose levels were pooled."""
     reader: NumberReader | LevelReader | None = None
     """How to read the same column of new rows."""
 
@@ -103,7 +103,8 @@ def _factor_role(name: str, labels: Labels, *, keep: bool) -> Role:
     values = factor.spread(np.arange(len(factor.names), dtype=float))
     column = Column(name, values, levels=tuple(factor.names))
     reading = ColumnReading(name, "factor", missing, note, factor.change)
-    return Role(reading, column, reader=_level_reader(labels, factor))
+    is_pooled = len(factor.names) < n_labels and not keep
+    return Role(reading, column, (), labels if is_pooled else None, _level_reader(labels, factor))
 
 
 def _level_reader(labels: Labels, factor: Labels) -> LevelReader:
