@@ -44,7 +44,7 @@ def test_version(leftout):
 
 def test_every_argument_that_describes_the_study_has_a_flag(leftout):
     text = leftout("run --help").out
-    for name in list(inspect.signature(prepare).parameters)[2:]:
+    for name in inspect.signature(prepare).parameters.keys() - {"X", "y", "is_kept"}:
         assert f"--{name.removesuffix('s').replace('_', '-')}" in text
 
 

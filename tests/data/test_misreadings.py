@@ -69,7 +69,7 @@ def test_a_column_that_is_set_aside_but_predicts_is_refused(table):
     table["rank"] = (table["y"] + table["dose"] / 2).rank().astype(int)
     for outcome in ("y", np.where(table["y"] > 0, "up", "down")):
         with pytest.raises(
-            InputError, match=r"'rank' looks like an id.*numeric='rank'.*drop='rank'"
+            InputError, match=r"'rank' was set aside as an id.*numeric='rank'.*drop='rank'"
         ):
             prepare(table, outcome)
     assert prepare(table, "y", numeric="rank").columns[-1].name == "rank"
@@ -153,6 +153,7 @@ def test_a_value_that_may_be_a_code_is_refused_with_both_readings(table, values,
     [
         [-1, 0, 1],
         [1, 2, 4, 8],
+        [1, 2, 3, 6],
         range(10),
         [0] * 10 + list(range(100, 170)),
         [*range(1, 30), 200, 200],

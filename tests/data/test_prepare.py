@@ -202,3 +202,12 @@ assert study.columns[0].levels == ("Yes", "no")
 assert "jax" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_long_table_is_copied_only_for_a_sample_that_is_kept(is_kept):
+    cells = np.random.default_rng(0).normal(size=(3, 140_000))
+    before, table = cells.copy(), pd.DataFrame(cells.T, columns=["y", "a", "b"], copy=False)
+    sample = prepare(table, "y", is_kept=is_kept)
+    assert np.shares_memory(sample.columns[0].values, cells) != is_kept
+    np.testing.assert_array_equal(cells, before)

@@ -13,6 +13,7 @@ from sklearn.linear_model import LinearRegression
 from threadpoolctl import threadpool_limits
 
 import leftout
+from leftout.caching import cached_property
 from leftout.errors import TrainingError
 from leftout.learners import dask as clusters
 from leftout.learners.progress import advance, checkpoint
@@ -167,3 +168,16 @@ def test_an_analysis_within_a_task_leaves_its_thread_to_its_own_pieces():
     ):
         tasks = [joblib.delayed(_work_within_a_task)() for _ in range(3)]
         assert joblib.Parallel(n_jobs=2, batch_size=1, timeout=30)(tasks) == [2, 2, 2]
+
+
+def test_two_threads_compute_the_cached_properties_of_their_own_objects_at_once():
+    both_inside = threading.Barrier(2, timeout=20)
+
+    class Fold:
+        @cached_property
+        def place(self):
+            return both_inside.wait()
+
+    with working(2, False) as workers:
+        places = workers.map(lambda _, fold: fold.place, None, [Fold(), Fold()])
+        assert sorted(places) == [0, 1]

@@ -176,3 +176,35 @@ def test_the_shocks_of_a_few_periods_are_adjusted_for():
     result = leftout.importance(table, "y", clusters="firm", order="year", repeats=1).table()
     assert result.term.tolist() == ["x"]
     assert result.p_value[0] > 0.05
+
+
+def test_one_dependent_column_among_many_is_enough():
+    table = noise(np.random.default_rng(1), 600, 12)
+    table[["y", "1"]] = series(0.85)[["y", "1"]]
+    assert sample_of(table).notices[0].cause is Cause.ORDER_OF_ROWS
+
+
+def test_noise_that_lasts_is_not_taken_for_an_effect_of_the_date():
+    table = noise(np.random.default_rng(1), 600).assign(
+        y=series(0.9).y, date=pd.date_range("2020-01-01", periods=600)
+    )
+    assert sample_of(shuffled(table)).uses["order"] == "date"
+
+
+def test_families_that_are_too_small_to_be_levels_give_the_clusters():
+    rng = np.random.default_rng(0)
+    family = np.repeat(np.arange(200), rng.integers(1, 8, 200))
+    table = noise(rng, 200).iloc[family].reset_index(drop=True)
+    table = table.assign(y=table.y + 1.5 * rng.normal(size=len(table)), kin=family)
+    table["kin"] = table.kin.map("F{}".format)
+    assert sample_of(shuffled(table)).design.n_clusters == 200
+
+
+def test_an_amount_with_few_ties_is_no_label():
+    """As the areas of lots are, of which a builder has made a few alike."""
+    rng = np.random.default_rng(0)
+    table, _ = visits(n_subjects=100, each=4)
+    table = pd.concat([table, noise(rng, 600)], ignore_index=True)
+    areas = rng.choice(np.arange(2000, 40_000), 700, replace=False)
+    table["area"] = np.r_[areas[:100].repeat(4), areas[100:]]
+    assert sample_of(shuffled(table)).design.clusters is None

@@ -45,6 +45,9 @@ class Rows:
             for at in evenly
         ]
         self.features = centred_ranks(np.column_stack([one.values for one in self.columns]))
+        # A factor with pooled levels may be the unit, and would explain away its own dependence.
+        unpooled = [one for one in self.columns if one.name not in sample.unused]
+        self._explaining = unpooled or self.columns
 
     @cached_property
     def residuals(self) -> Floats:
@@ -72,7 +75,7 @@ class Rows:
 
     @cached_property
     def _basis(self) -> Basis:
-        inputs, settings = encode(self.columns), self._settings
+        inputs, settings = encode(self._explaining), self._settings
         quick = replace(self._regression, most_multiplications=settings.multiplications)
         terms = screen(inputs, self.outcome[:, None], self._design, quick).terms
         return Basis(inputs, terms[: settings.basis_cells // len(inputs)], quick)
@@ -82,7 +85,7 @@ class Rows:
         """Those of a factorial design, whose replicates stand together and share their mean."""
         settings, cells = self._settings, np.zeros(len(self.outcome), dtype=int)
         most = min(len(cells) // settings.rows_in_a_cell, settings.most_factorial_cells)
-        codes = (pd.factorize(one.values, use_na_sentinel=False)[0] for one in self.columns)
+        codes = (pd.factorize(one.values, use_na_sentinel=False)[0] for one in self._explaining)
         few = [one for one in codes if one.max() < most]
         for own in sorted(few, key=lambda one: -_means(self.outcome, one).var()):
             finer = pd.factorize(cells * most + own)[0]

@@ -40,7 +40,7 @@ class Stack(Fitted):
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         if not masks.any():
             return self.unprojected(rows, masks).astype(np.float32)
-        both = self.known.training.inputs.followed_by(rows)
+        both = rows.after(self.known.training.inputs)
         project = Projection(self.known, both)
         means = np.empty((len(masks), len(rows), self.known.full.shape[1]), dtype=np.float32)
         for some in slices(len(masks), _CELLS_AT_ONCE // (max(both.values.shape) * means.shape[2])):

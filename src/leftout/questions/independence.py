@@ -92,7 +92,7 @@ def _candidates(sample: Sample, rows: Rows) -> Iterator[_Candidate]:
             name, _codes(own), None, is_time, not (is_time or _may_be_labels(name, own))
         )
     for at, column in enumerate(rows.columns):
-        if column.name not in sample.declared:
+        if column.name not in sample.declared and column.name not in sample.unused:
             is_named = column.levels is None and counts_time(column.name, column.values)
             is_time = column.name in sample.dates or is_named
             yield _Candidate(

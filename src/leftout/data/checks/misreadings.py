@@ -30,12 +30,12 @@ def refuse_misreadings(
     """Refuse a column that was set aside and yet predicts, and rows that are no data."""
     for role in roles:
         name = role.reading.name
-        if role.unused and (share := _explained(name, role.unused, outcome)):
+        if role.unused and not role.column and (share := _explained(name, role.unused, outcome)):
             raise InputError(
-                f"Column {name!r} looks like {role.reading.note}, but by itself it explains about "
-                f"{share:.0%} of the outcome, for which other columns would get the credit. If it "
-                f"is a measurement, give it as numbers ({argument('numeric', name)}). If not, drop "
-                f"it ({argument('drop', name)})."
+                f"Column {name!r} was set aside as {role.reading.note}, but by itself it explains "
+                f"about {share:.0%} of the outcome, for which other columns would get the credit. "
+                f"If it is a measurement, give it as numbers ({argument('numeric', name)}). If "
+                f"not, drop it ({argument('drop', name)})."
             )
     numbers = [
         role.column.values

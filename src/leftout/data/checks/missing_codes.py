@@ -50,6 +50,9 @@ def find_codes(values: Floats) -> dict[float, int]:
     ):
         return {}
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if counts[0] > 1 and not np.ptp(counts) and np.abs(distinct).max() < 9:
+        # Equally many rows at each of a few small values are the levels of an experiment.
+        return {}
     found = _at_one_end(distinct.astype(float), counts)
     kept = ~np.isin(distinct, list(found))
     found |= _at_one_end(distinct[kept][::-1].astype(float), counts[kept][::-1])

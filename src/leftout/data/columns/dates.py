@@ -1,5 +1,8 @@
 """Dates, durations and times of day as numbers."""
 
+import re
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -26,7 +29,9 @@ _SHORT_YEAR = rf"(?:\d\d?[-/]\d\d?[-/]|\d\d\.\d\d\.|\d\d?[- ]?{_MONTH}[- ]?)\d\d
 _SHORT_PARTS = rf"(?i)^(\d\d?[-/.]\d\d?[-/.]|\d\d?[- ]?{_MONTH}[- ]?)(\d\d)"
 _USUAL_EARLIEST_YEAR = 1969
 _YEAR_LAST = rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}{_TIME}"
-_ANY = "|".join((_UNAMBIGUOUS, _YEAR_LAST, _SHORT_YEAR, _CLOCK))
+_QUARTER = r"\d{4}[- ]?q[1-4]|q[1-4][-/ ]\d{4}"
+_MONTH_OF_A_YEAR = rf"\d{{4}}[- ](?:{_MONTH})|\d{{4}}m\d\d?|\d\d?/(?:19|20)\d\d"
+_ANY = "|".join((_UNAMBIGUOUS, _QUARTER, _MONTH_OF_A_YEAR, _YEAR_LAST, _SHORT_YEAR, _CLOCK))
 
 
 def _dates(values: Floats, dates: DateFormat = _PLAIN_DATES) -> Numbers:
@@ -59,7 +64,7 @@ def parse_dates(texts: pd.Index, what: str, like: DateFormat | None = None) -> N
         hours = _parse(("1970-01-01 " + texts).where(clock)) * 24
         return _dates(hours, DateFormat("times of day"))
     short = _matches(texts, _SHORT_YEAR)
-    dated = texts.where(_matches(texts, _ANY) & ~clock)
+    dated = _with_first_days(texts.where(_matches(texts, _ANY) & ~clock))
     if not (short.any() or _matches(texts, _YEAR_LAST).any()):
         return _dates(_parse(dated))
 
@@ -88,6 +93,23 @@ def parse_dates(texts: pd.Index, what: str, like: DateFormat | None = None) -> N
 
 def _matches(texts: pd.Index, pattern: str) -> np.ndarray:
     return np.asarray(texts.str.fullmatch(f"(?:{pattern})", case=False))
+
+
+def _with_first_days(texts: pd.Index) -> pd.Index:
+    """Quarters, and months that are given by their number, as the day on which they start."""
+    for pattern, months in (
+        (r"(?P<year>\d{4})[- ]?q(?P<part>[1-4])", 3),
+        (r"q(?P<part>[1-4])[-/ ](?P<year>\d{4})", 3),
+        (r"(?P<year>\d{4})m(?P<part>\d\d?)", 1),
+        (r"(?P<part>\d\d?)/(?P<year>\d{4})", 1),
+    ):
+        if _matches(texts.dropna(), pattern).any():
+            texts = texts.str.replace(f"(?i)^{pattern}$", partial(_first_day, months), regex=True)
+    return texts
+
+
+def _first_day(months_in_a_part: int, match: re.Match[str]) -> str:
+    return f"{match['year']}-{1 + months_in_a_part * (int(match['part']) - 1):02}-01"
 
 
 def _earliest_year(texts: pd.Index, what: str) -> int:

@@ -70,9 +70,10 @@ class Encoded:
         frame = None if self.frame is None else self.frame.iloc[rows]
         return replace(self, frame=frame, viewed=self._in_cells(rows))
 
-    def followed_by(self, other: "Encoded") -> "Encoded":
-        own = [one.cells[one._in_cells(slice(None))] for one in (self, other)]
-        return self.with_values(np.vstack(own))
+    def after(self, others: "Encoded") -> "Encoded":
+        """With other rows before these."""
+        each = [one.cells[one._in_cells(slice(None))] for one in (others, self)]
+        return self.with_values(np.vstack(each))
 
     def only(self, inputs: Integers | Booleans) -> "Encoded":
         if np.array_equal(np.arange(len(self.owner))[inputs], np.arange(len(self.owner))):

@@ -20,13 +20,12 @@ from leftout.data.columns.cells import read_numbers
 from leftout.data.columns.column import Column
 from leftout.data.columns.identifiers import has_time_name
 from leftout.data.columns.labels import read_labels
-from leftout.data.columns.spellings import DateFormat, spells_missing, to_numbers
+from leftout.data.columns.spellings import TRUTH_VALUES, DateFormat, spells_missing, to_numbers
 from leftout.data.phrases import quoted
 from leftout.errors import InputError
 
 _SLIP = 2
 """In widths of the usual range. A value so far outside it says nothing about its row."""
-_TRUTH_VALUES = {"false": 0.0, "no": 0.0, "true": 1.0, "yes": 1.0}
 
 
 class Reread(NamedTuple):
@@ -115,8 +114,8 @@ def match_labels(labels: pd.Index, known: pd.Index) -> np.ndarray:
     A label also matches one that differs only in case, spacing, a full stop or type (1, "1.0" and
     True), unless two known labels differ only in that way.
     """
-    is_binary = set(_meanings(known, _TRUTH_VALUES)) <= {0.0, 1.0}
-    truth_values = _TRUTH_VALUES if is_binary else {}
+    is_binary = set(_meanings(known, TRUTH_VALUES)) <= {0.0, 1.0}
+    truth_values = TRUTH_VALUES if is_binary else {}
     meanings = _meanings(known, truth_values)
     counts = Counter(meanings)
     by_meaning = {one: at for at, one in enumerate(meanings) if counts[one] == 1}
@@ -125,9 +124,10 @@ def match_labels(labels: pd.Index, known: pd.Index) -> np.ndarray:
     return np.where(exact >= 0, exact, loose).astype(int)
 
 
-def _meanings(labels: pd.Index, truth_values: dict[str, float]) -> list[str | float]:
+def _meanings(labels: pd.Index, truth_values: dict[str, str]) -> list[str | float]:
     texts = [" ".join(label.casefold().split()).removesuffix(".") for label in labels]
+    texts = [truth_values.get(text, text) for text in texts]
     return [
-        truth_values.get(text, text) if np.isnan(number) else float(number)
+        text if np.isnan(number) else float(number)
         for text, number in zip(texts, to_numbers(texts), strict=True)
     ]

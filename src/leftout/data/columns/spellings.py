@@ -26,6 +26,7 @@ _OF_REGISTRIES = (
     "[Discrepancy]",
 )
 MISSING = (*_USUAL, *_OF_REGISTRIES)
+TRUTH_VALUES = {"false": "0", "no": "0", "true": "1", "yes": "1"}
 
 _ANSWERS = re.compile(r"[1-9]\d?(,[1-9]\d?)*")
 _SPACERS = "' \u00a0\u202f"

@@ -10,12 +10,11 @@ from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats
 from leftout.data.columns.labels import read_labels
 from leftout.data.columns.names import as_list
-from leftout.data.columns.spellings import as_text, spells_missing
+from leftout.data.columns.spellings import TRUTH_VALUES, as_text, spells_missing
 from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT
 from leftout.data.phrases import quoted
 from leftout.errors import InputError
 
-_TRUTH_VALUES = {"false": "0", "no": "0", "true": "1", "yes": "1"}
 _CODE_AND_WORDS = r"^(\d+) ?[:=.)-]? ?([^\W\d].*)$"
 _CENSORED_WORDS = re.compile(
     r"(right[- ]?)?censor(ed|ing)?\b.*|(still )?alive|living|none|no event|event[- ]?free"
@@ -39,7 +38,7 @@ class _Codes:
     def __init__(self, names: pd.Index) -> None:
         self.names, self._folded = names, names.str.lower()
         parts = self._folded.str.extract(_CODE_AND_WORDS)
-        plain = self._folded.map(lambda one: _TRUTH_VALUES.get(one, one))
+        plain = self._folded.map(lambda one: TRUTH_VALUES.get(one, one))
         self.numbers = np.asarray(pd.to_numeric(parts[0].fillna(pd.Series(plain)), "coerce"), float)
         self._words = pd.Index(parts[1].fillna(pd.Series(self._folded)))
         self.say_censored = np.array(
@@ -49,7 +48,7 @@ class _Codes:
 
     def equal_to(self, code: Any) -> Booleans:
         asked = as_text(code).strip().lower()
-        number = pd.to_numeric(_TRUTH_VALUES.get(asked, asked), errors="coerce")
+        number = pd.to_numeric(TRUTH_VALUES.get(asked, asked), errors="coerce")
         return (self._folded == asked) | (self._words == asked) | (self.numbers == number)
 
 

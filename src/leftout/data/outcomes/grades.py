@@ -6,11 +6,10 @@ import pandas as pd
 from leftout.arguments import is_called_from_r, is_on_the_command_line
 from leftout.arrays import Booleans, Floats
 from leftout.data.columns.labels import Labels, read_levels
-from leftout.data.columns.spellings import spells_missing
+from leftout.data.columns.spellings import TRUTH_VALUES, spells_missing
 from leftout.data.phrases import quoted
 from leftout.errors import InputError
 
-_TRUTH_VALUES = {"false": "0", "true": "1"}
 _THOUSANDS = r"(?<=\d)[,' ](?=\d{3}(?!\d))"
 _POINT_OF_THOUSANDS = r"(?<=[1-9])\.(?=\d{3}(?!\d))|(?<=[1-9]0)\.(?=\d{3}(?!\d))"
 _UNIT = (
@@ -43,7 +42,7 @@ def read_in_order(series: pd.Series, what: str, *, is_declared: bool) -> Labels:
 
 
 def leading_numbers(names: pd.Index) -> Floats:
-    texts = names.str.lower().map(lambda name: _TRUTH_VALUES.get(name, name))
+    texts = names.str.lower().map(lambda name: TRUTH_VALUES.get(name, name))
     numbers = pd.to_numeric(texts, errors="coerce")
     digits = texts.str.replace(_THOUSANDS, "", regex=True).str.extract(r"^(-?\d+(?:[.,]\d+)?)")[0]
     leading = pd.to_numeric(digits.str.replace(",", "."))
