@@ -115,6 +115,8 @@ def test_a_dry_run_shows_the_roles_as_text_and_stops(leftout, clinic, analyses):
         ("--output clinic.csv", "is an input"),
         ("--output link.csv", "is an input"),
         ("--groups groups.json --output groups.json", "is an input"),
+        ("--output short.csv", "perhaps data"),
+        ("--output rows.json", "perhaps data"),
         ("--output a.csv --output ./a.csv", "named twice"),
         ("--output a.xls", ".xlsx or .leftout"),
         ("--plot absent/a.png", "does not exist"),
@@ -160,6 +162,7 @@ def test_a_dry_run_shows_the_roles_as_text_and_stops(leftout, clinic, analyses):
 def test_bad_input_exits_with_2_before_training(leftout, clinic, analyses, flags, message):
     os.link("clinic.csv", "link.csv")
     clinic.drop(columns="lab_a").to_csv("short.csv", index=False)
+    clinic.to_json("rows.json", orient="records", indent=2)
     status, out, err = leftout(f"{RUN} {flags}")
     assert (status, out, analyses) == (2, "", [])
     assert message in err

@@ -136,3 +136,39 @@ def test_stacked_imputations_are_pointed_to_pool():
     with pytest.raises(InputError, match=r"'\.imp' numbers 5 imputed tables.*leftout\.pool"):
         passes(stacked.assign(**{".imp": np.repeat(np.arange(5), 400)}))
     assert passes(frame.assign(imp=np.arange(400) % 2))
+
+
+def test_a_time_beside_a_flag_of_censoring_is_no_plain_number():
+    frame = cohort().rename(columns={"time": "AVAL", "event": "CNSR"})
+    with pytest.raises(InputError, match="'CNSR' marks as censored"):
+        prepare(frame, "AVAL")
+
+
+@pytest.mark.parametrize("options", [{}, {"clusters": "id"}])
+def test_visits_that_repeat_their_subjects_time_are_refused(options):
+    people = cohort().rename_axis("id").reset_index()
+    visits = people.loc[people.index.repeat(np.ceil(people.time))].reset_index(drop=True)
+    visits["lab"] = np.random.default_rng(0).normal(size=len(visits))
+    with pytest.raises(InputError, match="also share their time"):
+        prepare(visits, OUTCOME, **options)
+
+
+def test_stacked_endpoints_are_refused():
+    both = pd.concat([cohort(0).assign(PARAMCD="OS"), cohort(1).assign(PARAMCD="PFS")])
+    with pytest.raises(InputError, match=r"which endpoint.*'OS', 'PFS'|'OS' and 'PFS'"):
+        prepare(both, OUTCOME)
+    assert passes(both, categorical="PARAMCD")
+
+
+def test_the_status_of_another_endpoint_is_set_aside_with_its_time():
+    frame, rng = cohort(n=1000), np.random.default_rng(1)
+    relapse = rng.exponential(6, 1000)
+    frame = frame.assign(
+        male=rng.integers(2, size=1000),
+        os_time=frame.time,
+        os_status=frame.event,
+        event=frame.event | (relapse < frame.time),
+        time=np.minimum(relapse, frame.time),
+    )
+    aside = [one.name for one in prepare(frame, OUTCOME).readings if one.role == "set aside"]
+    assert aside == ["os_time", "os_status"]

@@ -117,6 +117,8 @@ def test_what_the_fit_never_saw_is_reported(schema, table):
         {"age": lambda t: (t.age - 50) / 17},
         {"lactate": lambda t: t.lactate * 88.4},
         {"lactate": lambda t: t.lactate / 100},
+        {"lactate": lambda t: t.lactate * 17.1},
+        {"age": lambda t: t.age.where(np.arange(len(t)) % 3 > 0, t.age / 18)},
         {"grade": lambda t: t.grade.astype(int) - 1},
         {"smoker": lambda t: t.smoker.map({True: "current", False: "never"})},
     ],

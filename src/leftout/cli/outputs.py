@@ -11,9 +11,14 @@ from leftout.cli.terminal import tell
 from leftout.errors import InputError
 from leftout.results.answer import Answer
 from leftout.results.html.report import write_page
-from leftout.results.io.export import PLOT_SUFFIXES, TABLE_SUFFIXES, write_plot, write_table
+from leftout.results.io.export import (
+    PLOT_SUFFIXES,
+    TABLE_SUFFIXES,
+    check_output,
+    write_plot,
+    write_table,
+)
 from leftout.results.io.files import checked_suffix
-from leftout.results.io.paper import check_table
 from leftout.results.options import TableOptions
 
 _SAVED = ".leftout"
@@ -37,10 +42,10 @@ def check_outputs(
     for question in ("", *questions):
         for path, suffixes in _paths(_named_for(outputs, question)):
             checked_suffix(path, suffixes)
-            check_table(path)
             if (identity := _identity(path)) in taken:
                 reason = taken[identity]
                 raise InputError(f"Cannot write {str(path)!r}: it {reason}. Choose another.")
+            check_output(path)
             taken[identity] = "is named twice as an output"
 
 

@@ -99,6 +99,24 @@ class Assessment(ByRow):
 def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     question, population = held_out.question, held_out.population
     measure, contrast, design = question.measure, question.contrast, population.design
+    # Bias bounds and tests work in squared error, which a measure of ranks does not calibrate.
+    calibrated = held_out.calibrated() if measure.ranks_only else held_out
+    bounds, full = bias_bounds(calibrated), calibrated.mean(0)
+    local = _LocalCosts(calibrated)
+    shortfall, inflation = local.cost(bounds.shortfall), local.cost(bounds.inflation)
+    noise = _noise_in_a_slope(calibrated)
+    resolution = 4 * local.cost(noise) * local.unevenness
+    unseen: Floats = np.zeros(len(question.members))
+    if tests and held_out.is_cross_fitted:
+        limits = MissedSignal(calibrated).of_terms(noise)
+        unseen = allowance_for(local.cost(limits) * local.unevenness, resolution)
+        if question.pairs is not None:
+            # A column's limit is that of its best term, which the shortfall may hold already. A
+            # pair's is that of many small ones, which it does not.
+            unseen += shortfall
+    tested = _score_tests(calibrated, bounds) if tests else None
+
+    # The influence values come last, since they take as much memory as the searches above.
     values, by_repeat, influence = _predictiveness(held_out)
     estimate, from_subsets, count = contrast(values), None, len(question.members)
     if contrast.sampled is not None:
@@ -113,24 +131,8 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
     variance = plain_error**2 + np.square(from_repeats).sum(axis=1)
     if from_subsets is not None:
         variance += np.diag(from_subsets)
-
-    # Bias bounds and tests work in squared error, which a measure of ranks does not calibrate.
-    calibrated = held_out.calibrated() if measure.ranks_only else held_out
-    bounds, full = bias_bounds(calibrated), calibrated.mean(0)
-    local = _LocalCosts(calibrated)
-    shortfall, inflation = local.cost(bounds.shortfall), local.cost(bounds.inflation)
     if measure.ranks_only and contrast.pairs is not None:
         inflation = np.minimum(inflation, _same_share(bounds.inflation, estimate, calibrated))
-    noise = _noise_in_a_slope(calibrated)
-    resolution = 4 * local.cost(noise) * local.unevenness
-    unseen: Floats = np.zeros(count)
-    if tests and held_out.is_cross_fitted:
-        limits = MissedSignal(calibrated).of_terms(noise)
-        unseen = allowance_for(local.cost(limits) * local.unevenness, resolution)
-        if question.pairs is not None:
-            # A column's limit is that of its best term, which the shortfall may hold already. A
-            # pair's is that of many small ones, which it does not.
-            unseen += shortfall
     of_constant, constant_influence = measure.evaluate(population, population.constant)
     total_error = np.hypot(
         error_of(influence[0] - constant_influence),
@@ -161,7 +163,7 @@ def assess(held_out: HeldOut, tests: bool = True) -> Assessment:
         inflation=inflation,
         unseen=unseen,
         evidence=evidence,
-        score_tests=_score_tests(calibrated, bounds) if tests else None,
+        score_tests=tested,
         explained=explained,
         explained_error=error_of(explained_influence),
     )

@@ -5,6 +5,7 @@ visible. That target is free of the outcome's noise, and errors that the two mea
 in their difference. Each pair of a mask and an output is one problem of a batch.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +13,10 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
+from leftout.learners.corrections import Correction, Reduction, by_problem, corrected, recalibrating
+from leftout.learners.leaves import Leaves
 from leftout.learners.linear import to_link_scale
-from leftout.learners.progress import checkpoint
+from leftout.learners.progress import advance, checkpoint
 from leftout.learners.training import Training
 from leftout.learners.trees import Grower, raw_scores, tree_inputs, tree_values
 from leftout.regression.basis import Basis
@@ -21,8 +24,10 @@ from leftout.regression.forward import Selector
 from leftout.regression.glm import solve_glm, with_intercept
 from leftout.regression.ridge import Ridge
 from leftout.regression.screening import Screening
+from leftout.regression.terms import trusted_range
 
 _CELLS_AT_ONCE = 2**22
+_ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -52,35 +57,64 @@ class KnownRows:
         return replace(self.training, targets=self.full).screened(quicker)
 
 
-class Projection:
-    """Predictions that come in hold the known rows first, and then the rows that are asked for."""
+def reduced_means(
+    known: KnownRows,
+    averages_of: Callable[[Encoded, Booleans], Floats],
+    rows: Encoded,
+    masks: Booleans,
+) -> Floats:
+    """Masks by rows by outputs. `averages_of` gives the rough predictions that are projected."""
+    project, (count, n_outputs) = Projection(known, rows.owner), known.full.shape
+    means = np.empty((len(masks), len(rows), n_outputs), dtype=np.float32)
+    runs = slices(len(rows), _ROWS_AT_ONCE)
+    cells = n_outputs * max(count + min(len(rows), _ROWS_AT_ONCE), len(rows.owner))
+    for some in slices(len(masks), _CELLS_AT_ONCE // cells):
+        reduction = None
+        for run in runs:
+            asked = rows.take(run)
+            if reduction is None:
+                # One call for both, since a base learner prepares for each mask at every call.
+                both = averages_of(asked.after(known.training.inputs), masks[some])
+                reduction, averages = project(masks[some], both[:, :count]), both[:, count:]
+            else:
+                averages = averages_of(asked, masks[some])
+            means[some, run] = reduction(asked, averages)
+            advance(len(averages) / len(masks) / len(runs))
+    return means
 
-    def __init__(self, known: KnownRows, both: Encoded) -> None:
-        self._known, self._both, self._count = known, both, len(known.full)
+
+class Projection:
+    """Predictions that come in are those of the known rows, as masks by rows by outputs."""
+
+    def __init__(self, known: KnownRows, owner: Integers) -> None:
+        """`owner` gives, for each input, the place in a mask that hides it."""
+        self._known, self._inputs = known, replace(known.training.inputs, owner=owner)
         self._design, self._link = known.training.design, known.training.link
         self._settings = known.training.settings.projection
 
-    def __call__(self, masks: Booleans, averages: Floats) -> Floats:
-        """Masks by asked rows by outputs, from the base learners' weighted average under each."""
-        means, gaps = (
-            averages[:, self._count :].copy(),
-            averages[:, : self._count] - self._known.full,
-        )
+    def __call__(self, masks: Booleans, averages: Floats) -> Reduction:
+        """From the base learners' weighted average under each mask."""
+        gaps = averages - self._known.full
         far = self._distance(gaps.mT).sum(axis=1) > self._settings.negligible_distance
-        start = self._link.of(averages[far].astype(float))
-        # A bend lets the average over hidden columns flatten the prediction at its ends.
-        own = np.stack([start, np.hypot(1, start)], axis=1)
-        own *= self._is_too_steep(averages[far, : self._count], gaps[far])[:, None, None]
-        means[far] = self._regress(masks[far, None], start, own)
-        return means
+        start, places = self._link.of(averages[far].astype(float)), np.flatnonzero(far)
+        own = recalibrating(start) * self._is_too_steep(averages[far], gaps[far])[:, None, None]
+        parts = self._regressions(masks[far, None], start, own)
+        return Reduction(self._link, [(places[some], one) for some, one in parts])
 
-    def additive_in(self, pairs: Booleans, averages: Floats) -> Floats:
+    def additive_in(self, pairs: Booleans, averages: Floats, rows: Encoded) -> Floats:
         """For each of the `pairs` of masks, the mean that is a sum of one function under each.
 
-        `averages` holds, for each, the predictions under the first, the second, and both.
+        `averages` holds, for each, the predictions under the first, the second, and both. They are
+        of the known rows and then of the asked `rows`.
         """
-        linear = self._link.of(averages.astype(float))
-        return self._regress(pairs, linear[:, 0] + linear[:, 1] - linear[:, 2], linear)
+        linear, count = self._link.of(averages.astype(float)), len(self._inputs)
+        start = linear[:, 0] + linear[:, 1] - linear[:, 2]
+        return np.concatenate(
+            [
+                corrected(self._link, one, rows, start[some, count:], linear[some, :, count:])
+                for some, one in self._regressions(pairs, start[:, :count], linear[:, :, :count])
+            ]
+        )
 
     def _is_too_steep(self, averages: Floats, gaps: Floats) -> Booleans:
         """Masks by outputs. An average that seems too flat is left alone: it may only have fitted
@@ -89,115 +123,132 @@ class Projection:
         centred = averages - (weights @ averages)[:, None]
         return weights @ (gaps * centred) > self._settings.excess_slope * (weights @ centred**2)
 
-    def _regress(self, masks: Booleans, start: Floats, own: Floats) -> Floats:
+    def _regressions(
+        self, masks: Booleans, start: Floats, own: Floats
+    ) -> Iterator[tuple[slice, Correction]]:
         """On functions that are visible under one of each problem's alternative masks."""
         n_rows, n_outputs = start.shape[1:]
-        means = np.empty((len(masks), n_rows - self._count, n_outputs))
-        cells = n_outputs * max(n_rows * self._settings.selected_terms, len(self._both.owner))
+        cells = n_outputs * max(n_rows * self._settings.selected_terms, len(self._inputs.owner))
         for some in slices(len(masks), _CELLS_AT_ONCE // cells):
             checkpoint()
-            linear = start[some].mT.reshape(-1, n_rows)
-            features = np.moveaxis(own[some], -1, 1).reshape(len(linear), own.shape[1], n_rows)
-            linear = self._corrected(np.repeat(masks[some], n_outputs, axis=0), linear, features)
-            means[some] = linear.reshape(-1, n_outputs, n_rows).mT[:, self._count :]
-        return self._link.means(means)
+            each = np.repeat(masks[some], n_outputs, axis=0)
+            yield some, self._correction(each, *by_problem(start[some], own[some]))
 
-    def _corrected(self, masks: Booleans, linear: Floats, own: Floats) -> Floats:
-        """Problems by rows, on the link's scale."""
-        known, settings, hidden = self._known, self._settings, masks[..., self._both.owner]
-        outputs = np.arange(len(linear)) % known.full.shape[1]
+    def _correction(self, masks: Booleans, linear: Floats, own: Floats) -> Correction:
+        """`linear` is problems by rows, on the link's scale. Each step adds to it."""
+        known, settings, hidden = self._known, self._settings, masks[..., self._inputs.owner]
+        basis, outputs = self._basis, np.arange(len(linear)) % known.full.shape[1]
         targets = known.full.T[outputs]
-        prices = self._basis.prices_under(hidden) + settings.surcharge
+        prices = basis.prices_under(hidden) + settings.surcharge
         at_first = self._distance(self._residuals(targets, linear))
-        linear, has_curves = self._with_terms(targets, linear, prices, self._standardised(own))
+        centre, spread = own.mean(axis=-1), np.maximum(own.std(axis=-1), 1e-2)
+        standardised = (own - centre[..., None]) / spread[..., None]
+        linear, intercept, own_slopes, slopes = self._with_terms(
+            targets, linear, prices, standardised
+        )
+        intercept = intercept - (own_slopes * centre / spread).sum(axis=1)
+        has_curves = (slopes[:, ~basis.terms.is_input] != 0).any(axis=1)
 
         far = self._distance(self._residuals(targets, linear)) > settings.distance_for_more
+        lines = np.zeros((len(linear), len(self._inputs.owner)))
         if far.any() and settings.with_ridge:
-            lines = known.ridge, self._both.completed, np.asarray(hidden[far].all(axis=1))
-            linear[far] += self._added_by(*lines, targets[far], linear[far])
+            unseen = np.asarray(hidden[far].all(axis=1))
+            lines[far], added = self._of_a_ridge(known.ridge, unseen, targets[far], linear[far])
+            linear[far] += added
+            intercept -= lines @ known.ridge.centre
         # The steps below cost far more for each mask, and find little where those above did.
         closed = 1 - self._distance(self._residuals(targets, linear)) / (at_first + 1e-300)
         has_proxies = far & (closed >= settings.share_for_proxies)
         # Lines come first and alone, since they often deserve a far smaller penalty.
         if (some := has_proxies).any() and settings.ridge_terms and self._is_unselective:
-            unseen = ~self._basis.allowed(hidden[some])[:, : settings.ridge_terms]
-            linear[some] += self._added_by(
-                *self._ridge_of_terms, unseen, targets[some], linear[some]
-            )
+            ridge, unseen = self._ridge_of_terms, ~basis.allowed(hidden[some])
+            unseen = unseen[:, : settings.ridge_terms]
+            more, added = self._of_a_ridge(ridge, unseen, targets[some], linear[some])
+            linear[some] += added
+            slopes[some, : settings.ridge_terms] += more
+            intercept[some] -= more @ ridge.centre
         # A proxy through fine detail shows no such sign, so a single column gets trees anyway.
         needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | (has_proxies & has_curves)
+        trees = []
         for at in np.flatnonzero(far & needs_trees & known.with_trees & settings.with_trees):
-            linear[at] += self._trees(targets[at], linear[at, : self._count], hidden[at])
+            stages, linear[at] = self._with_trees(targets[at], linear[at], hidden[at])
+            trees += [(int(at), one) for one in stages]
 
         # Among few columns, the outcome itself can show what the search of all had to pass over.
         if (few := hidden.all(axis=1).mean(axis=1) > settings.hidden_for_the_outcome).any():
             observed, nothing = known.training.targets.T[outputs[few]], own[few, :0]
-            linear[few] = self._with_terms(observed, linear[few], prices[few], nothing)[0]
-        return linear
+            _, shift, _, more = self._with_terms(observed, linear[few], prices[few], nothing)
+            intercept[few] += shift
+            slopes[few] += more
+
+        terms, inputs = np.flatnonzero(slopes.any(axis=0)), np.flatnonzero(lines.any(axis=0))
+        return Correction(
+            intercept,
+            np.moveaxis(trusted_range(np.moveaxis(own, -1, 0)), 0, -1),
+            own_slopes / spread,
+            basis.standardised[terms],
+            slopes[:, terms],
+            inputs,
+            lines[:, inputs],
+            self._tree_inputs,
+            trees,
+        )
 
     def _with_terms(
         self, targets: Floats, linear: Floats, prices: Floats, own: Floats
-    ) -> tuple[Floats, Booleans]:
-        """With each problem's `own` features and its selected terms; and whether any is a curve."""
-        basis, weights, count = self._basis, self._design.relative_weights, self._count
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """With each problem's `own` features and its selected terms; then the intercepts, the
+        slopes of the own features, and those of all terms."""
+        basis, weights = self._basis, self._design.relative_weights
         scores = weights * self._residuals(targets, linear)
-        chosen = self._selector(
-            scores, prices, self._settings.selected_terms, own[..., :count]
-        ).chosen
+        chosen = self._selector(scores, prices, self._settings.selected_terms, own).chosen
         chosen = chosen[:, (chosen >= 0).any(axis=0)]
         selected = basis.features.T[chosen] * (chosen >= 0)[..., None]
-        features = with_intercept(np.concatenate([own[..., :count], selected], axis=1))
+        features = with_intercept(np.concatenate([own, selected], axis=1))
         prior = np.array(self._settings.precision if self._link.is_curved else 1e-4)
-        fit = solve_glm(features, targets, weights, self._link, prior, offset=linear[:, :count])
+        fit = solve_glm(features, targets, weights, self._link, prior, offset=linear)
         intercept, of_own, of_chosen = np.split(fit.coefficients, [1, 1 + own.shape[1]], axis=1)
         slopes = np.zeros(prices.shape)
         np.add.at(slopes, (np.arange(len(chosen))[:, None], chosen), of_chosen)
-        change = (of_own[:, None] @ own)[:, 0] + basis.standardised.sums(
-            self._both.completed, slopes
-        )
-        return linear + intercept + change, (slopes[:, ~basis.terms.is_input] != 0).any(axis=1)
+        change = (fit.coefficients[:, None] @ features)[:, 0]
+        return linear + change, intercept[:, 0], of_own, slopes
 
-    def _added_by(
-        self, ridge: Ridge, values: Floats, hidden: Booleans, targets: Floats, linear: Floats
-    ) -> Floats:
-        """A ridge collects many small effects, for which no single term would pay."""
+    def _of_a_ridge(
+        self, ridge: Ridge, hidden: Booleans, targets: Floats, linear: Floats
+    ) -> tuple[Floats, Floats]:
+        """Its slopes, and what they add. It collects many small effects, for which no single term
+        would pay."""
         design, settings = self._design, self._settings
         residuals, penalties = self._residuals(targets, linear), np.array(settings.penalties)
         effect = 1 + (design.design_effect(residuals.T) - 1) * self._shared_by_clusters
         effect *= len(design) / design.effective_rows
         prices = settings.price_of_a_ridge * (penalties < penalties.max())
-        changes = ridge.sums(values, ridge.slopes(residuals, hidden, penalties, prices, effect))
-        gain = to_link_scale(changes[:, : self._count], targets - residuals, self._known.training)
-        return gain[:, None] * changes
+        slopes = ridge.slopes(residuals, hidden, penalties, prices, effect)
+        changes = ridge.sums(ridge.values, slopes)
+        gain = to_link_scale(changes, targets - residuals, self._known.training)[:, None]
+        return gain * slopes, gain * changes
 
-    def _trees(self, target: Floats, start: Floats, hidden: Booleans) -> Floats | float:
-        """What trees on the visible inputs add, if validation rows confirm it."""
+    def _with_trees(
+        self, target: Floats, start: Floats, hidden: Booleans
+    ) -> tuple[list[Leaves], Floats]:
+        """Trees on the visible inputs, if validation rows confirm them; and `start` with them."""
         settings, validation, mean = self._settings, self._validation, self._link.mean(start)
         visible = [np.flatnonzero(~one[self._tree_inputs]).tolist() for one in hidden]
         if not any(visible):
-            return 0.0
+            return [], start
         std_error = 2 * self._known.noise * float(np.sqrt(self._distance(target - mean)))
         only, tolerance = {"interaction_constraints": visible}, settings.tree_tolerance * std_error
         count, after, first = self._grower.validate(target, start, tolerance, **only)
         gain = np.square((target - mean)[validation]) - np.square(target[validation] - after)
         if self._design.take(validation).z(gain) < settings.z_for_trees:
-            return 0.0
-        added = raw_scores(first, self._tree_values)
-        start, count_more = start + added[: self._count], settings.finishing_trees * count
-        return added + raw_scores(
-            self._grower.grow(target, start, count_more, **only), self._tree_values
-        )
-
-    def _standardised(self, own: Floats) -> Floats:
-        """Held near their range in the known rows."""
-        known = own[..., : self._count]
-        low, high = known.min(axis=-1, keepdims=True), known.max(axis=-1, keepdims=True)
-        own = np.clip(own, low - (high - low) / 2, high + (high - low) / 2)
-        spread = np.maximum(known.std(axis=-1, keepdims=True), 1e-2)
-        return (own - known.mean(axis=-1, keepdims=True)) / spread
+            return [], start
+        start = start + raw_scores(first, self._tree_values)
+        more = self._grower.grow(target, start, settings.finishing_trees * count, **only)
+        stages = [Leaves.read(one.model_to_string()) for one in (first, more)]
+        return stages, start + raw_scores(more, self._tree_values)
 
     def _residuals(self, targets: Floats, linear: Floats) -> Floats:
-        return targets - self._link.mean(linear[:, : self._count])
+        return targets - self._link.mean(linear)
 
     def _distance(self, gaps: Floats) -> Floats:
         """The rows are the last axis."""
@@ -219,15 +270,14 @@ class Projection:
     def _is_unselective(self) -> bool:
         """Whether the basis holds half of all products. The best few of very many were chosen for
         their fit, which a ridge would take for evidence."""
-        sizes = np.bincount(self._both.owner)
+        sizes = np.bincount(self._inputs.owner)
         n_products = (sizes.sum() ** 2 - sizes @ sizes) / 2
         return bool(n_products <= 2 * self._basis.settings.most_products)
 
     @cached_property
-    def _ridge_of_terms(self) -> tuple[Ridge, Floats]:
-        """Of the leading ones; also their values in all rows."""
-        values = self._basis.standardised[: self._settings.ridge_terms](self._both.completed)
-        return Ridge(values[: self._count], self._design.weights), values
+    def _ridge_of_terms(self) -> Ridge:
+        """Of the leading ones."""
+        return Ridge(self._basis.features[:, : self._settings.ridge_terms], self._design.weights)
 
     @cached_property
     def _shared_by_clusters(self) -> float:
@@ -237,17 +287,17 @@ class Projection:
     def _validation(self) -> Booleans:
         parts, alike = (
             self._known.training.settings.stack.validation_parts,
-            np.zeros(self._count, int),
+            np.zeros(len(self._inputs), int),
         )
         return self._design.folds(parts, alike, np.random.default_rng(0)) == 0
 
     @cached_property
     def _tree_inputs(self) -> Integers:
-        return tree_inputs(self._both, self._known.screening, self._settings.tree_inputs)
+        return tree_inputs(self._inputs, self._known.screening, self._settings.tree_inputs)
 
     @cached_property
     def _tree_values(self) -> Floats:
-        return tree_values(self._both.only(self._tree_inputs))
+        return tree_values(self._inputs.only(self._tree_inputs))
 
     @cached_property
     def _grower(self) -> Grower:

@@ -8,19 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, slices
+from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted
 from leftout.learners.progress import advance, step_of
-from leftout.learners.projection import KnownRows, Projection
+from leftout.learners.projection import KnownRows, reduced_means
 from leftout.learners.training import Training
 from leftout.learners.validation import BaseLearner, ValidationFit, ValidationSplit
 from leftout.regression.terms import trusted_range
 from leftout.settings.stack import StackSettings
 
-_CELLS_AT_ONCE = 2**22
 WORK_OF_VALIDATION = 0.6
 """The part of a fit's time that the validation fits take, for the progress bar."""
 
@@ -40,15 +39,10 @@ class Stack(Fitted):
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         if not masks.any():
             return self.unprojected(rows, masks).astype(np.float32)
-        both = rows.after(self.known.training.inputs)
-        project = Projection(self.known, both)
-        means = np.empty((len(masks), len(rows), self.known.full.shape[1]), dtype=np.float32)
-        for some in slices(len(masks), _CELLS_AT_ONCE // (max(both.values.shape) * means.shape[2])):
-            averages = self._averages(both, masks[some])
-            projected = np.minimum(project(masks[some], averages), self._highest)
-            means[some] = self.centre + self.scale * projected
-            advance(len(averages) / len(masks))
-        return means
+        means = reduced_means(self.known, self._averages, rows, masks)
+        np.minimum(means, self._highest, out=means)
+        means *= self.scale
+        return np.add(means, self.centre, out=means)
 
     def unprojected(self, rows: Encoded, masks: Booleans) -> Floats:
         return self.centre + self.scale * self._averages(rows, masks)

@@ -33,5 +33,6 @@ def without_interactions(
     full = averages[0, : len(known)]
     noise = float(known.design.mean(np.square(known.targets - full)).sum()) / len(known) + 1e-12
     ridge = Ridge(known.inputs.completed, known.design.weights)
-    project = Projection(KnownRows(known, full, noise, ridge, with_trees=True), both)
-    return centre + scale * project.additive_in(pairs, averages[place[1:].reshape(-1, 3)])
+    project = Projection(KnownRows(known, full, noise, ridge, with_trees=True), both.owner)
+    of_pairs = averages[place[1:].reshape(-1, 3)]
+    return centre + scale * project.additive_in(pairs, of_pairs, table.inputs.take(rows))

@@ -18,11 +18,19 @@ _CELLS_AT_ONCE = 2**21
 _ROUNDING = 1e-14
 
 
+def linear_sums(values: Floats, slopes: Floats) -> Floats:
+    """Sets of slopes by rows, in double precision, of which the values are never all copied."""
+    sums = np.zeros((len(slopes), len(values)))
+    for some in slices(values.shape[1], _CELLS_AT_ONCE // len(values)) if slopes.any() else ():
+        sums += slopes[:, some] @ values[:, some].T.astype(float)
+    return sums
+
+
 class Ridge:
     """Targets are targets by rows, and have a free intercept. The weights sum to one."""
 
     def __init__(self, values: Floats, weights: Floats) -> None:
-        self._values, self._weights, self._root = values, weights, np.sqrt(weights)
+        self.values, self._weights, self._root = values, weights, np.sqrt(weights)
         self.centre = np.einsum("n,np->p", weights, values)
         self._is_dual = values.shape[1] >= len(values) - 1
         if self._is_dual:
@@ -94,7 +102,7 @@ class Ridge:
                 coordinates[own] = refits.coordinates(best)
             slopes[few] = self._to_features(coordinates) * ~hidden[few]
         for at in np.flatnonzero((counts > most) & (counts < hidden.shape[1])):
-            smaller, visible = Ridge(self._values[:, ~hidden[at]], self._weights), ~hidden[at]
+            smaller, visible = Ridge(self.values[:, ~hidden[at]], self._weights), ~hidden[at]
             alone = targets[[at]], hidden[[at]][:, visible], penalties, prices[at], effect[at]
             slopes[at, visible] = smaller.slopes(*alone)[0]
         return slopes
@@ -106,10 +114,7 @@ class Ridge:
 
     def sums(self, values: Floats, slopes: Floats) -> Floats:
         """Sets of slopes by any rows, without an intercept."""
-        sums = np.zeros((len(slopes), len(values)))
-        for some in slices(values.shape[1], _CELLS_AT_ONCE // len(values)) if slopes.any() else ():
-            sums += slopes[:, some] @ (values[:, some] - self.centre[some]).T
-        return sums
+        return linear_sums(values, slopes) - (slopes @ self.centre)[:, None]
 
     def _alike(self, counts: Integers, n_penalties: int) -> Iterator[Integers]:
         """Batches of the masks that hide equally many features."""
@@ -161,10 +166,10 @@ class Ridge:
         return np.hstack([duals @ block for _, block in self._blocks()])
 
     def _scaled(self, features: Integers | slice) -> Floats:
-        return (self._values[:, features] - self.centre[features]) * self._root[:, None]
+        return (self.values[:, features] - self.centre[features]) * self._root[:, None]
 
     def _blocks(self) -> Iterator[tuple[slice, Floats]]:
-        for some in slices(len(self.centre), _CELLS_AT_ONCE // len(self._values)):
+        for some in slices(len(self.centre), _CELLS_AT_ONCE // len(self.values)):
             yield some, self._scaled(some)
 
 

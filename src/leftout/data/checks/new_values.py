@@ -90,6 +90,10 @@ def _is_rescaled(fitted: Floats, new: Floats) -> bool:
     lowest, highest = usual_range(fitted)
     if np.mean((new < lowest) | (new > highest)) > 0.5:
         return True
+    # Some of the rows may come from a laboratory with other units.
+    n_tiny = np.count_nonzero((new > 0) & (new < low / _HUGE_FACTOR))
+    if low > _COLLAPSED * (high - low) and n_tiny >= max(_FEWEST_ROWS, _COLLAPSED * len(new)):
+        return True
     # A zero is the same in most units.
     fitted, new = fitted[fitted != 0], new[new != 0]
     if len(pd.unique(new)) < _FEWEST_ROWS or len(pd.unique(fitted)) <= _FEW_CODES:
@@ -99,7 +103,8 @@ def _is_rescaled(fitted: Floats, new: Floats) -> bool:
     first, last = np.quantile(fitted, [0.01, 0.99])
     if np.mean((new < first) | (new > last)) > (0.5 if len(new) >= _ENOUGH_ROWS else 0.9):
         return min(size, spread) > _SMALLEST_FACTOR or max(size, spread) < 1 / _SMALLEST_FACTOR
-    return len(new) >= _ENOUGH_ROWS and max(size, spread) < _COLLAPSED
+    is_off = max(size, spread) < _COLLAPSED or min(size, spread) > 1 / _COLLAPSED
+    return len(new) >= _ENOUGH_ROWS and is_off
 
 
 def _size_and_spread(values: Floats) -> Floats:

@@ -60,7 +60,7 @@ class Encoded:
     def with_values(self, values: Floats, frame: pd.DataFrame | None = None) -> "Encoded":
         return replace(self, cells=values, frame=frame, viewed=None)
 
-    def take(self, rows: Integers | Booleans) -> "Encoded":
+    def take(self, rows: Integers | Booleans | slice) -> "Encoded":
         frame = None if self.frame is None else self.frame.iloc[rows]
         return self.with_values(self.cells[self._in_cells(rows)], frame)
 

@@ -13,6 +13,7 @@ from leftout.data.columns.column import Column
 from leftout.data.columns.dates import read_dates
 from leftout.data.outcomes.censored import TimeToEvent
 from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT
+from leftout.data.phrases import quoted
 from leftout.data.sources import Source
 from leftout.errors import InputError
 
@@ -26,6 +27,7 @@ _UNLIKELY_COUNT = 15
 _NEARLY_ALL = 0.99
 _MANY_TIES = 0.2
 _ENTRY_NAME = re.compile(r"entry|enter|enrol|start|begin|trunc|left|^t(ime)?_?0$", re.I)
+_ENDPOINT_NAME = re.compile(r"param(cd|n)?|etype|end_?point", re.I)
 _LANDMARK = (
     "choose a landmark time, keep one row for each subject who is under observation then, with the "
     "columns as they were then, and count the time from it"
@@ -65,7 +67,9 @@ def refuse_other_follow_up(
     subjects, others = dict(clusters), [name for name in table if name not in declared]
     if table.size <= _MOST_CELLS:
         subjects |= {name: table[name] for name in others if _may_be_subjects(table[name])}
+    _refuse_stacked_endpoints(table[[name for name in others if name not in dropped]])
     _refuse_repeated_subjects(outcome, subjects)
+    _refuse_visits(outcome, clusters)
     others = [name for name in others if name not in dropped or _ENTRY_NAME.search(name)]
     rows = _sampled(len(table))
     _refuse_late_entry(outcome.take(rows), table.iloc[rows][others])
@@ -96,6 +100,32 @@ def _refuse_repeated_subjects(outcome: TimeToEvent, candidates: Mapping[str, pd.
                 f"Several rows share each value of {name!r}, and only the last of them ever has an "
                 "event, as in start and stop rows. Those are not supported, and as separate "
                 f"subjects they would lower the risks. Give one row for each subject: {_LANDMARK}."
+            )
+
+
+def _refuse_visits(outcome: TimeToEvent, clusters: Mapping[str, pd.Series]) -> None:
+    """Each row repeats its subject's time, so those who live long have more rows."""
+    time = pd.Series(outcome.values)
+    for name, cells in clusters.items():
+        times = time.groupby(pd.factorize(cells)[0]).agg(["size", "nunique", "first"])
+        times = times[times["size"] > 1]
+        is_repeated = times["nunique"] == 1
+        if times["first"][is_repeated].nunique() >= _UNLIKELY_COUNT and is_repeated.mean() > 0.9:
+            raise InputError(
+                f"The rows that share a value of {name!r} also share their time, as a subject's "
+                "visits do. Later visits are not known at time zero, and only survivors have them. "
+                f"Keep each subject's first row, or {_LANDMARK}. If each row is a subject, give "
+                f"{argument('clusters', False)}."
+            )
+
+
+def _refuse_stacked_endpoints(table: pd.DataFrame) -> None:
+    for name in filter(_ENDPOINT_NAME.fullmatch, table):
+        if 1 < len(endpoints := table[name].dropna().astype(str).unique()) <= _FEW_CODES:
+            raise InputError(
+                f"Column {name!r} seems to say which endpoint a row is about: {quoted(endpoints)}. "
+                "Keep the rows of one. If it is an ordinary factor, give "
+                f"{argument('categorical', name)}."
             )
 
 
@@ -138,6 +168,10 @@ def giveaways(outcome: TimeToEvent, columns: Sequence[Column], table: pd.DataFra
         for name, values in features.items()
         if _tells_time(values, time) or any(_tells_event(values, one) for one in kinds)
     ]
+    for other in [features[name] for name in telling if _tells_time(features[name], time)]:
+        # Which of the two times came first, and whether a shared one was an ending.
+        order = np.sign(other - time) + (other == time) * (endings != CENSORED) / 2
+        telling += [name for name, values in features.items() if _is_status(values, order)]
     return list(dict.fromkeys([*telling, *_dates_that_span(time, features, table.iloc[rows])]))
 
 
@@ -150,6 +184,15 @@ def _tells_event(values: Floats, is_event: Booleans) -> bool:
     errors = np.minimum(events, sizes - events).sum()
     rarer = min(is_event.sum(), (~is_event).sum())
     return bool(rarer >= _UNLIKELY_COUNT and errors <= (1 - _NEARLY_ALL) * rarer)
+
+
+def _is_status(values: Floats, order: Floats) -> bool:
+    """That of another endpoint: one of its codes never occurs with some order of the times."""
+    if not 2 <= len(pd.unique(values[~np.isnan(values)])) <= 3:
+        return False
+    counts = pd.crosstab(values, order).to_numpy()
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / max(counts.sum(), 1)
+    return bool(((expected >= _UNLIKELY_COUNT) & (counts <= (1 - _NEARLY_ALL) * expected)).any())
 
 
 def _tells_time(values: Floats, time: Floats) -> bool:

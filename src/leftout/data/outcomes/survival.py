@@ -22,10 +22,10 @@ _MOST_HORIZONS = 20
 _FEWEST_EVENTS = 5
 _FEWEST_FOLLOWED, _LEAST_SHARE_FOLLOWED = 15, 0.03
 _TIME_NAME = re.compile(
-    r"time|surv|follow|fu_|^fu|days|week|month|year|durat|^tte|^os$|^pfs$", re.I
+    r"time|surv|follow|fu_|^fu|days|week|month|year|durat|^tte|^os$|^pfs$|^aval$", re.I
 )
 _STATUS_NAME = re.compile(
-    r"status|event|cens|dead|death|died|fail|relaps|recur|arrest|^delta", re.I
+    r"status|event|cens|cnsr|dead|death|died|fail|relaps|recur|arrest|^delta", re.I
 )
 
 

@@ -4,13 +4,20 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from leftout.results.answer import Answer
 from leftout.results.io import paper
-from leftout.results.io.files import PathLike, checked_suffix, write_atomically
+from leftout.results.io.files import (
+    PathLike,
+    begins_with,
+    check_writable,
+    checked_suffix,
+    write_atomically,
+)
 from leftout.results.options import TableOptions
 from leftout.results.result import Result
 from leftout.results.text.formatting import printable
@@ -18,6 +25,8 @@ from leftout.results.text.formatting import printable
 TABLE_SUFFIXES = (".csv", ".json", *paper.SUFFIXES)
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
+_BEFORE_THE_HEADER = {".csv": b"", ".json": b'[\n  {\n    "'}
+_FIRST_COLUMNS = (b"term", b"size,term", b'size": 0')
 _TEXT_COLUMNS = ["term", "contrast", "parent", "columns", "subgroup", "class"]
 # A spreadsheet runs a cell that starts like this, unless it is only a signed number.
 _FORMULA = re.compile(r"\s*(?![+-]\d+(\.\d+)?$)[=+\-@]")
@@ -31,9 +40,19 @@ def write_table(
     if suffix in paper.SUFFIXES:
         answer._export(path, options, labels)
         return
+    check_output(path)
     arguments = asdict(options) if isinstance(answer, Result) else {"level": options.level}
     table = answer.table(**arguments)
     write_atomically(path, (_csv(table) if suffix == ".csv" else _json(table)).encode())
+
+
+def check_output(path: PathLike) -> None:
+    """Only an earlier table of results is replaced, since any other such file may be data."""
+    if (start := _BEFORE_THE_HEADER.get(Path(path).suffix.lower())) is None:
+        paper.check_table(path)
+        return
+    headers = [start + name for name in _FIRST_COLUMNS]
+    check_writable(path, lambda file: any(begins_with(file, one) for one in headers))
 
 
 def write_plot(

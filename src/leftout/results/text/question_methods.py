@@ -144,8 +144,8 @@ def _robust_intervals(view: View, intervals: str, errors: str) -> list[str]:
     ]
     if raised := len(raised_rows(view.estimates)):
         sentences.append(
-            f"In {counted(raised, 'row')}, the estimate was raised, since the score tests "
-            "showed more than the fit had found."
+            f"In {counted(raised, 'row')} of the results, the estimate was raised, since the score "
+            "tests showed more than the fit had found."
         )
     if capped := len(capped_rows(view.estimates)):
         sentences.append(
