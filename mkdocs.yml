@@ -27,6 +27,7 @@ nav:
       - reading.md
       - results.md
       - decisions.md
+      - risks.md
       - outcomes.md
       - imputation.md
       - wide.md

@@ -24,7 +24,6 @@ from leftout.results.text.notices import decisions_in
 _ANY_LEARNER = EstimatorPair(DummyRegressor(), DummyClassifier())
 Sizes = Literal["usual", "unusual"]
 _USUAL_ROWS, _USUAL_COLUMNS = (50, 50_000), (4, 100)
-"""The checks were tuned on the tables of these sizes, and on no others."""
 _FEWEST_ROWS, _FEWEST_COLUMNS = 30, 3
 _OUTCOME_NAME = re.compile(
     r"^y$|outcome|response|price|wage|salary|income|score|yield|sales|rating|count|weight", re.I

@@ -16,6 +16,12 @@ _CUT_POINTS = {
     "ordered classes": [-1.3, 0.0, 1.5],
 }
 _ON_LOG_ODDS, _ON_LOG_RATE, _ON_LOG_HAZARD = 1.5, 0.45, 0.8
+ON_THE_LINK = dict.fromkeys(_CUT_POINTS, _ON_LOG_ODDS) | {
+    "count": _ON_LOG_RATE,
+    "censored time": _ON_LOG_HAZARD,
+}
+"""The logarithm of the ratio for one unit of the index."""
+RISKS = ("rare event", "common event", "censored time")
 _EXPOSURES = 0.5, 2.5
 _HAZARD, _HORIZON, _END_OF_STUDY = 0.45, 1.0, 1.2
 _HEAVY_TAILED = stats.t(5, scale=np.sqrt(3 / 5))

@@ -15,6 +15,7 @@ import leftout
 from benchmarks.grid import usual_regression
 from benchmarks.grid.cells import Cell
 from benchmarks.grid.law import STRONG_LINE, WEAK_LINE, Law
+from benchmarks.grid.outcomes import ON_THE_LINK, RISKS
 from benchmarks.grid.truths import Truths
 from benchmarks.runner import Record
 from leftout.errors import TrainingError
@@ -29,7 +30,7 @@ def judge(seed: int, **axes: Any) -> Record:
     start = time.process_time()
     try:
         sample.train()
-        for question in dict.fromkeys(["conditional", cell.question]):
+        for question in sample.questions:
             record["answers"][question] = getattr(sample, question.replace(" ", "_"))()
             record.setdefault("seconds", time.process_time() - start)
     except leftout.InputError as refusal:
@@ -58,6 +59,15 @@ class Sample:
         """The conditional ones of the columns that are always asked about."""
         if cell.is_wide:
             self._singles = self._law.names
+
+    @property
+    def questions(self) -> list[str]:
+        """An earlier release is not asked what it lacks."""
+        cell, asked = self._cell, ["conditional", self._cell.question]
+        if hasattr(leftout.Fit, "added_value"):
+            asked += ["ratio"] * (cell.outcome in ON_THE_LINK and cell.columns != "skewed")
+            asked += ["net benefit"] * (cell.outcome in RISKS)
+        return list(dict.fromkeys(asked))
 
     def train(self) -> None:
         groups = [*self._singles, *self._copy]
@@ -104,6 +114,26 @@ class Sample:
         truths = {self._law.names[at]: self._truths.slope(at) for at in columns}
         table = self._fit.effects(list(truths)).table().drop_duplicates("term")
         return self._columns(table.assign(truth=table.term.map(truths), p_value=np.nan))
+
+    def ratio(self) -> Record:
+        """The logarithm of each line's. A skewed column's effect is not linear in its cells."""
+        sizes = {piece.columns: piece.size for piece in self._law.pieces}
+        truths = {
+            self._law.names[at]: ON_THE_LINK[self._cell.outcome] * sizes.get((at,), 0.0)
+            for at in (WEAK_LINE, STRONG_LINE)
+        }
+        table = self._fit.effects(list(truths), scale="ratio").table().drop_duplicates("term")
+        logarithms = np.log(table[["estimate", "conf_low", "conf_high"]])
+        return self._columns(
+            table.assign(**logarithms, truth=table.term.map(truths), p_value=np.nan)
+        )
+
+    def net_benefit(self) -> Record:
+        """What the strong line adds to it, at a threshold of the share of events."""
+        term, threshold = self._law.names[STRONG_LINE], self._truths.share_of_events
+        table = self._fit.added_value([term], thresholds=[threshold]).table().tail(1)
+        truth = self._truths.net_benefit(STRONG_LINE, threshold)
+        return self._columns(table.assign(estimate=table.difference, truth=truth, p_value=np.nan))
 
     def path(self) -> Record:
         """The upper limits of what the first few sets lose."""

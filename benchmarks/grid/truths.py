@@ -43,6 +43,19 @@ class Truths:
         gaps = self._means[:, 0] - (weights * means[..., 0]).sum(axis=0)
         return float(np.mean(left * gaps, dtype=float) / np.mean(left**2, dtype=float))
 
+    @property
+    def share_of_events(self) -> float:
+        return float(self._means.mean(dtype=float))
+
+    def net_benefit(self, column: int, threshold: float) -> float:
+        """What a column adds to that of the others."""
+        if column not in self._law.real:
+            return 0.0
+        _, weights, means = self._given_the_rest(column)
+        without = (weights[..., None] * means).sum(axis=0)
+        change = 1.0 * (self._means >= threshold) - (without >= threshold)
+        return float(np.mean(change * (self._means - threshold)) / (1 - threshold))
+
     def marginal(self, column: int) -> float:
         """Given any confounder. Two changes of one score share only its marginal effect."""
         if column >= self._law.n_scores or not self._law.correlation[column, self._law.real].any():

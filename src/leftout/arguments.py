@@ -5,7 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_FLAGS = {"groups": "group", "normal_ranges": "normal-range", "random_state": "seed"}
+_FLAGS = {
+    "groups": "group",
+    "normal_ranges": "normal-range",
+    "random_state": "seed",
+    "thresholds": "risk-threshold",
+}
 _ON_THE_COMMAND_LINE: list[bool] = []
 """Not a context variable, since errors are also raised on the threads that fit."""
 

@@ -30,6 +30,10 @@ class Cause(StrEnum):
     DESIGN_NOT_IN_NEW_ROWS = auto()
     TRAINING_ROWS_LEFT_OUT = auto()
     IMPOSSIBLE_OUTCOMES = auto()
+    NOT_AT_A_LANDMARK = auto()
+    FIRST_ROWS = auto()
+    HORIZONS_NOT_REACHED = auto()
+    VALIDATED_WITHOUT = auto()
     # Warnings.
     FEW_CLUSTERS = auto()
     DOMINANT_CLUSTERS = auto()

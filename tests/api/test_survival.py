@@ -14,7 +14,8 @@ from leftout.api.analysis import untrained
 from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.prepare import prepare
 from leftout.estimand.measures import MEASURES
-from leftout.learners.censoring import _augmented, _Chances, _steps
+from leftout.learners.pseudo_outcomes import of_rows
+from leftout.learners.risks import worth_of_events
 
 LINEAR = {"learner": LinearRegression(), "repeats": 1, "n_jobs": 1}
 
@@ -47,6 +48,12 @@ def test_pseudo_outcomes_recover_what_dependent_censoring_hides(target):
     assert squares == pytest.approx(np.mean(hidden**2, axis=0), abs=0.006)
 
 
+def test_a_row_that_outlives_a_huge_modelled_hazard_has_a_modest_pseudo_outcome():
+    frame = cohort(1500)[0]
+    frame.loc[0, ["a", "time", "code", "event"]] = 8, 2, 0, False
+    assert abs(population_of(frame, Survival("time", "event", 1)).targets[0, 0]) < 3
+
+
 def test_brier_scores_and_auc_agree_with_scikit_survival():
     frame, horizons = cohort(8000)[0], [0.3, 0.6, 1]
     population = population_of(frame, Survival("time", "event", horizons))
@@ -60,26 +67,29 @@ def test_brier_scores_and_auc_agree_with_scikit_survival():
             assert found == pytest.approx(expected[outputs].mean(), abs=tolerance)
 
 
+def as_if_uncensored(follow_up, ends, own, total):
+    worths = [worth_of_events(follow_up, ends, power) for power in (1, 2)]
+    return of_rows(follow_up, ends, own, total, np.ones_like(own), worths, np.arange(1))
+
+
 @given(st.integers(0, 1000), st.sampled_from(["risk", "restricted_mean"]))
 def test_without_censoring_any_hazards_give_the_outcome_itself(seed, target):
     rng = np.random.default_rng(seed)
     time = rng.exponential(size=200).round(seed % 4)
     follow_up = FollowUp.of(time, rng.integers(1, 3, 200), (0.7, 1.5), target)
-    steps = _steps(follow_up, np.arange(150), 30)
-    event, competing = rng.random((2, 200, len(steps.ends))) / 10
-    chances = _Chances(event, competing, seen=np.ones_like(event))
-    for at, horizon in enumerate(follow_up.horizons):
-        pseudo = _augmented(follow_up.until(horizon), steps, chances)
-        np.testing.assert_allclose(pseudo, follow_up.outcomes[:, [at]] ** [1, 2], atol=1e-9)
+    ends = follow_up.step_ends(30)
+    event, competing = rng.random((2, 200, len(ends))) / 10
+    pseudo = as_if_uncensored(follow_up, ends, event, event + competing)
+    np.testing.assert_allclose(pseudo.first, follow_up.outcomes, atol=1e-9)
+    np.testing.assert_allclose(pseudo.second, follow_up.outcomes**2, atol=1e-9)
 
 
 def test_a_restricted_mean_of_coarse_times_needs_only_the_right_hazard_of_events():
     rng = np.random.default_rng(0)
     true, lost = rng.geometric([[0.2], [0.3]], size=(2, 100_000)).astype(float)
     follow_up = FollowUp.of(np.minimum(true, lost), 1 * (true <= lost), (5.0,), "restricted_mean")
-    steps, shape = _steps(follow_up, np.arange(100_000), 80), (100_000, 5)
-    nobody_censored = _Chances(np.full(shape, 0.2), np.zeros(shape), seen=np.ones(shape))
-    found = _augmented(follow_up, steps, nobody_censored)[:, 0].mean()
+    hazards = np.full((100_000, 5), -np.log(0.8))
+    found = as_if_uncensored(follow_up, follow_up.step_ends(80), hazards, hazards).first.mean()
     assert found == pytest.approx((1 - 0.8**5) / 0.2, abs=0.015)
 
 
@@ -106,10 +116,8 @@ def test_the_overall_test_has_the_evidence_of_a_cox_model(target):
     fit = untrained(frame, outcome, keep=["a", "z"], folds=3, **LINEAR)[0]
     with fit.working() as workers:
         means = fit.predict(np.zeros((1, 2), dtype=bool), workers).held_out[0, 0]
-    population, nothing = fit.population, np.zeros(2, dtype=bool)
-    pooled = population.tested_residuals(
-        population.targets - means, means, np.arange(1500), nothing
-    )
+    population = fit.population
+    pooled = population.tested_residuals(population.targets - means, means, np.arange(1500))
     ended = frame.event & (frame.time <= 2)
     cox = sm.PHReg(frame.time.clip(upper=2), frame[["a", "z"]], ended).fit()
     assert np.corrcoef(pooled[:, 0], cox.martingale_residuals)[0, 1] ** 2 > 0.85
@@ -120,7 +128,9 @@ def test_with_nobody_censored_the_answer_is_the_binary_one():
     options = {"learner": LinearRegression(), "repeats": 1, "measure": "auc"}
     timed = leftout.importance(frame[["a", "z"]], Survival(true, np.ones(400), 1), **options)
     binary = leftout.importance(frame[["a", "z"]], true <= 1, **options)
-    pd.testing.assert_frame_equal(timed.table(), binary.table())
+    # Only the test differs, since it also knows when each event came.
+    ours, theirs = (one.table().drop(columns=["p_value", "p_adjusted"]) for one in (timed, binary))
+    pd.testing.assert_frame_equal(ours, theirs)
 
 
 def test_every_question_takes_a_censored_outcome_with_a_design(tmp_path):

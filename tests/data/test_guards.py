@@ -35,7 +35,7 @@ def test_start_and_stop_rows_are_refused(options):
     years = people.loc[people.index.repeat(np.ceil(people.time))]
     stop = np.minimum(years.groupby("id").cumcount() + 1, years.time)
     years = years.assign(event=years.event * (stop == years.time), time=stop).reset_index(drop=True)
-    with pytest.raises(InputError, match="one row for each subject: choose a landmark"):
+    with pytest.raises(InputError, match="Give the column of their starts"):
         prepare(years, OUTCOME, **options)
 
 

@@ -40,7 +40,7 @@ def test_the_event_cause_and_horizons_are_the_fits(frame):
         reread(timed, frame[100:]).outcome.targets, timed.outcome.targets[100:]
     )
     with pytest.raises(InputError, match=r"horizon=\[0.5, 1.0\], but y has"):
-        reread(timed, frame, y=Survival("time", "y", 1, cause=2))
+        reread(timed, frame, y=Survival("time", "y", 0.7, cause=2))
 
 
 def test_an_outcome_that_was_recoded_for_the_fit_must_be_given_again(frame):

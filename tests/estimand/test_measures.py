@@ -9,6 +9,8 @@ from leftout.data.design.sampling_design import SamplingDesign
 from leftout.estimand.measures import MEASURES
 from leftout.estimand.population import Population
 
+OF_CLASSES = {name: one for name, one in MEASURES.items() if name != "c_index"}
+
 
 def classes(seed, n_classes, n=60):
     rng = np.random.default_rng(seed)
@@ -20,7 +22,7 @@ def classes(seed, n_classes, n=60):
     return codes, targets[:, keep], predictions[:, keep], rng.uniform(0.5, 2, n)
 
 
-@pytest.mark.parametrize("name", MEASURES)
+@pytest.mark.parametrize("name", OF_CLASSES)
 @given(seed=st.integers(0, 10**6), n_classes=st.integers(2, 4), row=st.integers(0, 59))
 def test_influence_is_the_derivative_towards_a_row(name, seed, n_classes, row):
     _, targets, predictions, weights = classes(seed, n_classes)
@@ -51,7 +53,7 @@ def test_values_match_scikit_learn(seed, n_classes):
     }
     expected["brier"] = -metrics.brier_score_loss(codes, predictions, **weighted)
     population = Population(targets, SamplingDesign.of(weights))
-    found = {name: one.evaluate(population, predictions)[0] for name, one in MEASURES.items()}
+    found = {name: one.evaluate(population, predictions)[0] for name, one in OF_CLASSES.items()}
     assert found == pytest.approx(expected)
 
 

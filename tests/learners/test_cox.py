@@ -5,7 +5,7 @@ from sklearn.linear_model import LinearRegression
 
 from leftout import Survival
 from leftout.api.analysis import untrained
-from leftout.learners.cox import cox_predictions
+from leftout.learners.cox import fit_cox
 
 HORIZONS = np.array([0.5, 1.0])
 
@@ -21,16 +21,18 @@ def followed(n, competing=0.0, width=2):
 def predicted(frame, weights=None, **how):
     y = Survival("time", "event", HORIZONS.tolist(), **how)
     table = untrained(frame, y, weights=weights, learner=LinearRegression())[0].table
-    return cox_predictions(table, table.inputs)
+    return fit_cox(table).in_full(table.inputs)
 
 
-def test_risks_are_those_of_scikit_survival():
+def test_risks_are_those_of_scikit_survivals_slopes_with_kalbfleisch_and_prentices_baseline():
     sksurv = pytest.importorskip("sksurv.linear_model")
     frame, _ = followed(190)
     y = np.rec.fromarrays([(frame.event == 1) & (frame.time <= 1), frame.time.clip(upper=1)])
     model = sksurv.CoxPHSurvivalAnalysis().fit(frame[["x0", "x1"]], y)
-    risks = [1 - curve(HORIZONS) for curve in model.predict_survival_function(frame[["x0", "x1"]])]
-    assert predicted(frame) == pytest.approx(np.array(risks), abs=0.002)
+    relative, time = np.exp(model.predict(frame[["x0", "x1"]])), frame.time.to_numpy()
+    jumps = -np.log1p(-relative * y.f0 / ((time >= time[:, None]) @ relative)) / relative
+    risks = -np.expm1(-np.outer(relative, jumps @ (time[:, None] <= HORIZONS)))
+    assert predicted(frame) == pytest.approx(risks, abs=0.002)
 
 
 def test_competing_events_and_restricted_means_meet_the_truth():

@@ -25,9 +25,10 @@ def test_word_has_the_rounded_table_with_labels(with_copies, tmp_path):
     with_copies.export(tmp_path / "a.docx", level=0.9, labels={"calls": "Calls\x00"})
     document = docx.Document(tmp_path / "a.docx")
     header, first, *rest = [[cell.text for cell in row.cells] for row in document.tables[0].rows]
-    assert header == ["Term", "Estimate", "90% interval", "p", "Adjusted p"]
+    assert header == ["Term", "Estimate", "90% interval", "p", "Adjusted p", "Note"]
     low, high = with_copies.together(level=0.9).loc[0, ["conf_low", "conf_high"]]
-    assert first[:3] == ["minutes + charge (together)", "0.100", f"{low:.3f} to {high:.3f}"]
+    assert first[:3] == ["minutes + charge", "0.100", f"{low:.3f} to {high:.3f}"]
+    assert f"{first[-1]}: together." in [one.text for one in document.paragraphs]
     assert rest[2][0] == r"Calls\x00"
     assert "predicting chd = yes" in document.paragraphs[0].text
 

@@ -94,7 +94,9 @@ def test_the_report_ranks_a_set_in_place_of_its_columns(with_copies, tmp_path):
 
 
 def test_the_methods_say_when_an_estimate_was_raised(make_current):
-    assert "In 1 row, the estimate was raised" in paragraph_of(make_current({"a": 0.0}, z=[8]))
+    assert "In 1 row of the results, the estimate was raised" in paragraph_of(
+        make_current({"a": 0.0}, z=[8])
+    )
     assert "raised" not in paragraph_of(make_current({"a": 0.1}, z=[8]))
 
 

@@ -66,7 +66,8 @@ def importance(
         not overlap.
     measure : str
         How predictions are judged. "r2" and "mse" suit every outcome. Classes and risks also have
-        "brier" and "auc", classes and counts have "deviance", and classes have "accuracy" and
+        "brier" and "auc", the risk of a time to an event has "c_index", classes and counts
+        have "deviance", and classes have "accuracy" and
         "average_precision".
     learner : AugmentedNetwork, SeparateNetworks or scikit-learn estimator
         By default, an ensemble of the masked network, boosted trees and regressions, which tunes

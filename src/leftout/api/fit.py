@@ -5,8 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from leftout.api.model import Model
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
+from leftout.questions.added_value import AddingValue
 from leftout.questions.checks import check
 from leftout.questions.diagnostics import warned
 from leftout.questions.effects import effects_of
@@ -14,10 +16,13 @@ from leftout.questions.hierarchy import hierarchy_of
 from leftout.questions.importance import importance_of
 from leftout.questions.interactions import interactions_of
 from leftout.questions.missingness import missingness_of
-from leftout.questions.prediction import held_out_predictions, new_predictions
+from leftout.questions.models import Portable
+from leftout.questions.prediction import held_out_predictions, mask_of, new_predictions
 from leftout.questions.report import fit_html, write_report
 from leftout.questions.selection import selection_of
-from leftout.questions.validation import validation_of
+from leftout.questions.trained import TrainedFit
+from leftout.questions.validation import Validating
+from leftout.results.added_value import AddedValue
 from leftout.results.answer import Answer
 from leftout.results.effects import Effects
 from leftout.results.io.files import PathLike
@@ -34,7 +39,7 @@ class Fit:
     paper's plain network are trained again for new groups.
 
     A `Fit` holds the rows and the models, so it lives in memory, or in a pickle of your own. What
-    you share is an answer, such as a `Result`, which holds no row.
+    you share is an answer, such as a `Result`, or a `Model`, neither of which holds a row.
     """
 
     def __init__(self, fit: CrossFit, request: Request) -> None:
@@ -95,7 +100,9 @@ class Fit:
         """
         return warned(interactions_of(self._fit, self._request, pairs, measure))
 
-    def effects(self, columns: Any = None) -> Effects:
+    def effects(
+        self, columns: Any = None, *, scale: str = "difference", per: Any = None
+    ) -> Effects:
         """In which direction columns act on the outcome: a slope and a curve for each.
 
         Effects are those of the whole table, whatever `by` the fit was given.
@@ -104,8 +111,15 @@ class Fit:
         ----------
         columns
             A name or a list of names; by default, all columns.
+        scale
+            "difference", on the outcome's own scale, or "ratio": hazard ratios for a time to an
+            event, which are cause-specific and hold until the last horizon, odds ratios for
+            classes, and rate ratios for counts.
+        per
+            What a slope is given for, such as ``{"age": 10, "crp": "doubling", "bmi": "sd"}``. One
+            of those words alone holds for all columns with more than two values.
         """
-        return warned(effects_of(self._fit, columns))
+        return warned(effects_of(self._fit, columns, scale, per))
 
     def missingness(self, columns: Any = None, *, measure: str = "r2") -> Result:
         """What a column's values are worth, apart from the fact that they were measured.
@@ -150,7 +164,7 @@ class Fit:
         without
             Columns to treat as unavailable. They need not be in `X`.
         """
-        return new_predictions(self._fit, X, without)
+        return new_predictions(TrainedFit(self._fit), X, without)
 
     def validate(
         self,
@@ -159,6 +173,8 @@ class Fit:
         *,
         groups: Mapping[str, Any] | Sequence[Any] | None = None,
         measure: str = "r2",
+        without: Any = (),
+        by: Any = None,
         weights: Any = None,
         clusters: Any = None,
         strata: Any = None,
@@ -175,18 +191,66 @@ class Fit:
             The new rows, with the columns of the fit in the same units.
         y
             Their outcome. By default it is read from the columns of `X` that are named as the
-            fit's own outcome was.
+            fit's own outcome was. Horizons that they are not followed to are left out.
         groups
             What to leave out, by default as in `leftout.fit`.
         measure
             How predictions are judged, as in `leftout.importance`.
+        without
+            Columns that the new rows do not have. Every prediction, also the internal ones that
+            they are compared with, is made without them.
+        by
+            Also judge the models in each subgroup of the new rows, such as each centre.
         weights, clusters, strata, order
             The design of the new rows, as in `leftout.fit`. Each part defaults to the fit's own
             column, where the new rows have it. False stands for none.
         """
         request = self._request.changed(self._fit.sample, groups, False)
         design = {"weights": weights, "clusters": clusters, "strata": strata, "order": order}
-        return warned(validation_of(self._fit, request, X, y, measure, **design))
+        trained = TrainedFit(self._fit, mask_of(self._fit.sample, without))
+        return warned(
+            Validating.read(trained, request.groups, X, y, measure, by, **design).validation()
+        )
+
+    def added_value(
+        self,
+        groups: Mapping[str, Any] | Sequence[Any] | None = None,
+        *,
+        thresholds: Any = None,
+        new_rows: Any = None,
+    ) -> AddedValue:
+        """Discrimination, calibration and net benefit without each term and with it.
+
+        The outcome is two classes, or the risk of a time to an event.
+
+        Parameters
+        ----------
+        groups
+            The terms whose value is judged, by default those of `leftout.fit`.
+        thresholds
+            The risks from which one would treat, such as ``[0.1, 0.2]``. By default, three round
+            ones around the share of events.
+        new_rows
+            Another cohort with its outcome, read as `validate` reads it. By default the models are
+            judged on the fit's own held-out rows.
+        """
+        request = self._request.changed(self._fit.sample, groups, False)
+        return warned(AddingValue.read(self._fit, request, thresholds, new_rows).added_value())
+
+    def model(self, without: Any = ()) -> Model:
+        """The fitted models without the rows, to save and to hand on.
+
+        Parameters
+        ----------
+        without
+            Columns that the model is not to need.
+
+        Raises
+        ------
+        InputError
+            If the learner is one that is trained anew for each set of columns, as your own is.
+        """
+        return Model(Portable.of(self._fit, self._request, mask_of(self._fit.sample, without)))
 
     def report(
         self,

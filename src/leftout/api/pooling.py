@@ -8,9 +8,10 @@ from leftout.errors import InputError
 from leftout.questions.diagnostics import warned
 from leftout.results.answer import Answer
 from leftout.results.io.files import PathLike
+from leftout.results.io.storage import read_answer
 from leftout.results.pooling.agreement import require_agreement
 from leftout.results.pooling.result import pooled_result
-from leftout.results.result import Result, load
+from leftout.results.result import Result
 
 
 def pool(results: Iterable[Result | PathLike]) -> Result:
@@ -47,7 +48,7 @@ def pool(results: Iterable[Result | PathLike]) -> Result:
     """
     given = _listed(results)
     names = [_name(one, number) for number, one in enumerate(given, 1)]
-    loaded = [load(one) if _is_path(one) else one for one in given]
+    loaded = [read_answer(one) if _is_path(one) else one for one in given]
     for result, name in zip(loaded, names, strict=True):
         _require_poolable(result, name)
     if len(loaded) < 2:

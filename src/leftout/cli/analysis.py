@@ -6,21 +6,33 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
+import pandas as pd
+
 from leftout.api.analysis import untrained
 from leftout.api.fit import Fit
+from leftout.api.model import Model
+from leftout.arrays import Booleans
+from leftout.caching import cached_property
 from leftout.cli.dask import on_cluster
-from leftout.cli.groups import costs_from_flags
+from leftout.cli.groups import costs_from_flags, per_from_flags
 from leftout.cli.learners import make_learner
 from leftout.cli.options import AnalysisFlags, NetworkFlags, QuestionFlags
 from leftout.cli.study import Study, read_new_rows
+from leftout.cli.terminal import tell
 from leftout.data.checks.limits import require_group_count
+from leftout.data.columns.patterns import expand, split_list
 from leftout.errors import InputError, ReliabilityWarning
 from leftout.estimand.measures import measure_for
 from leftout.estimand.question import question_about
+from leftout.questions.added_value import AddingValue
+from leftout.questions.effects import check_effects
 from leftout.questions.gaps import columns_with_gaps
 from leftout.questions.limits import require_narrow
+from leftout.questions.models import Portable, require_portable
+from leftout.questions.prediction import mask_of
 from leftout.questions.selection import check_selection
-from leftout.questions.validation import check_validation
+from leftout.questions.trained import TrainedFit
+from leftout.questions.validation import Validating
 from leftout.results.answer import Answer
 from leftout.results.selection import check_tolerance
 
@@ -52,14 +64,18 @@ class Analysis:
 
     def questions(self) -> dict[str, Question]:
         """The importance, under no name, and then each further question, ready to be asked."""
-        checked = {
+        checked: dict[str, Callable[[], Question]] = {
             "hierarchy": self._hierarchy,
             "interactions": self._interactions,
             "effects": self._effects,
+            "added-value": partial(self._added_value, on_new_rows=False),
             "missingness": self._missingness,
             "selection": self._selection,
             "validation": self._validation,
+            "added-value-validation": partial(self._added_value, on_new_rows=True),
         }
+        if self.asked.model:
+            require_portable(self._models, self._absent)
         return {"": self._importance(), **{name: checked[name]() for name in self.asked.names}}
 
     def answers(self, questions: dict[str, Question]) -> Iterator[tuple[str, Answer]]:
@@ -71,6 +87,14 @@ class Analysis:
                 with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
                     answer = question()
                 yield name, answer
+
+    def save_model(self) -> None:
+        if (path := self.asked.model) is None:
+            return
+        scheduler = self.flags.scheduler
+        with nullcontext() if scheduler is None else on_cluster(scheduler):
+            Model(Portable.of(self._models, self.request, self._absent)).save(path)
+        tell(f"Wrote {path}")
 
     def _importance(self) -> Question:
         kind, measure, by_class = self.flags.kind, self.flags.measure, self.asked.by_class
@@ -96,7 +120,16 @@ class Analysis:
 
     def _effects(self) -> Question:
         require_narrow(self._models, "The effects of all columns", "Leave out --effects")
-        return self._fit.effects
+        scale, per = self.asked.scale or "difference", per_from_flags(self.asked.per)
+        check_effects(self._models, None, scale, per)
+        return partial(self._fit.effects, scale=scale, per=per)
+
+    def _added_value(self, *, on_new_rows: bool) -> Question:
+        thresholds, new_rows = (
+            self.asked.risk_threshold or None,
+            self._new_rows if on_new_rows else None,
+        )
+        return AddingValue.read(self._models, self.request, thresholds, new_rows).added_value
 
     def _missingness(self) -> Question:
         if not columns_with_gaps(self._models):
@@ -117,7 +150,19 @@ class Analysis:
         return lambda: select()._with_tolerance(tolerance)
 
     def _validation(self) -> Question:
+        trained, by = TrainedFit(self._models, self._absent), self.asked.validate_by
+        return Validating.read(
+            trained, self.request.groups, self._new_rows, None, self.flags.measure, by
+        ).validation
+
+    @cached_property
+    def _new_rows(self) -> pd.DataFrame:
         assert self.asked.validate is not None
-        X = read_new_rows(self.asked.validate, self.study, self.sample)
-        check_validation(self._models, self.request, X, None, self.flags.measure)
-        return partial(self._fit.validate, X, measure=self.flags.measure)
+        further = [self.asked.validate_by] if self.asked.validate_by else []
+        return read_new_rows(self.asked.validate, self.study.read_options, self.sample, further)
+
+    @property
+    def _absent(self) -> Booleans:
+        names = list(self.sample.table.columns)
+        parts = [part for entry in self.asked.without for part in split_list(entry, names)]
+        return mask_of(self.sample, expand(parts, names, where="--without"))

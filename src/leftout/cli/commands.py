@@ -75,7 +75,7 @@ def run(
 
     asked.check()
     inputs = [file, *filter(None, [columns.groups, asked.validate])]
-    check_outputs(outputs, view, inputs=inputs, questions=asked.names)
+    check_outputs(outputs, view, inputs=inputs, questions=asked.names, model=asked.model)
     network_settings(network, how.learner)
     study = read_study(file, reading, columns, how.folds)
 
@@ -92,6 +92,66 @@ def run(
             tell(notice)
         return
     present(analysis.answers(questions), view, outputs, study.labels)
+    analysis.save_model()
+
+
+@app.command
+def predict(
+    model: Path,
+    file: Annotated[Path, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    output: Path | None = None,
+    reading: FileFlags = _USUAL_FILE,
+) -> None:
+    """Predict the rows of a file with a saved model.
+
+    Parameters
+    ----------
+    model
+        A model that was saved with --model NAME.leftout.
+    file
+        The new rows, in any format that `run` reads.
+    output
+        A .csv file for the predictions, one line for each row. By default they are printed.
+    """
+    from leftout.cli.models import predict_file
+
+    predict_file(model, file, output, reading)
+
+
+@app.command
+def validate(
+    model: Path,
+    file: Annotated[Path, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    measure: str = "r2",
+    by: str | None = None,
+    outputs: OutputFlags = _NO_OUTPUTS,
+    view: ViewFlags = _USUAL_VIEW,
+    reading: FileFlags = _USUAL_FILE,
+) -> None:
+    """Judge a saved model on the rows of a file, which has the outcome under the fit's names.
+
+    Parameters
+    ----------
+    model
+        A model that was saved with --model NAME.leftout.
+    file
+        The new rows, in any format that `run` reads.
+    measure
+        r2, or for a risk also brier, auc or c_index.
+    by
+        Also judge it within each value of this column.
+    """
+    from leftout.cli.models import validate_file
+    from leftout.cli.outputs import check_outputs
+    from leftout.cli.views import present
+
+    check_outputs(outputs, view, inputs=[model, file])
+    if validation := validate_file(model, file, reading, measure, by):
+        present([("", validation)], view, outputs)
 
 
 @app.command
@@ -107,9 +167,10 @@ def show(
     """
     from leftout.cli.outputs import check_outputs
     from leftout.cli.views import present
+    from leftout.results.io.storage import read_answer
 
     check_outputs(outputs, view, inputs=[file])
-    present([("", leftout.load(file))], view, outputs)
+    present([("", read_answer(file))], view, outputs)
 
 
 @app.command

@@ -1,6 +1,6 @@
 """Groups, normal ranges, labels and costs, from a groups file and from flags."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 from leftout.data.columns.patterns import expand, split_list, tidy_name
 from leftout.data.files.groups import GroupsFile, Range, checked_cost
@@ -66,3 +66,20 @@ def _range_from_flag(flag: str) -> tuple[str, Range]:
     except ValueError as error:
         raise InputError(f"--normal-range takes COLUMN=LOW,HIGH, not {flag!r}.") from error
     return name, (low, high)
+
+
+def per_from_flags(entries: Sequence[str]) -> dict[str, str | float] | str | None:
+    if len(entries) == 1 and "=" not in entries[0]:
+        return entries[0]
+    per: dict[str, str | float] = {}
+    for entry in entries:
+        name, equals, how = (part.strip() for part in entry.rpartition("="))
+        if not equals:
+            raise InputError(
+                f"--per takes COLUMN=UNITS, COLUMN=sd or COLUMN=doubling, not {entry!r}."
+            )
+        try:
+            per[name] = float(how)
+        except ValueError:
+            per[name] = how
+    return per or None

@@ -10,6 +10,7 @@ from cyclopts.validators import Number
 from leftout.errors import InputError
 
 Repeatable = Annotated[tuple[str, ...], Parameter(show_default=False)]
+Numbers = Annotated[tuple[float, ...], Parameter(show_default=False)]
 Switch = Annotated[bool, Parameter(show_default=False)]
 
 
@@ -65,6 +66,10 @@ class ColumnFlags:
         The code or label of the event of interest. Other events compete with it.
     target
         Predict the risk by the horizon, or the mean time free of the event until then.
+    start
+        The column that tells when each row's observation begins: late entry, or a subject's visits.
+    landmark
+        Follow those who are under observation at this time, from there. Repeatable.
     normal_range
         COLUMN=LOW,HIGH: a missing cell there is presumed to lie in this range. Repeatable.
     """
@@ -88,9 +93,11 @@ class ColumnFlags:
     exposure: str | None = None
     event: str | None = None
     censored: Repeatable = ()
-    horizon: Annotated[tuple[float, ...], Parameter(show_default=False)] = ()
+    horizon: Numbers = ()
     cause: str | None = None
     target: Literal["risk", "restricted_mean"] = "risk"
+    start: str | None = None
+    landmark: Numbers = ()
     normal_range: Repeatable = ()
 
 
@@ -108,6 +115,16 @@ class QuestionFlags:
         Also test the pairs among the five most important columns; its files get -interactions.
     effects
         Also give each column's slope and curve; its files get -effects.
+    scale
+        With ratio, the effects are hazard, odds or rate ratios.
+    per
+        COLUMN=UNITS, COLUMN=sd or COLUMN=doubling: what its effect is given for. One of those words
+        alone holds for all columns. Repeatable.
+    added_value
+        Also compare the risk model without and with each term; its files get -added-value. With
+        --validate, it is compared on those rows too.
+    risk_threshold
+        A risk from which one would treat, for the net benefit of --added-value. Repeatable.
     missingness
         Also tell a column's values from the fact that they were measured; its files get
         -missingness.
@@ -119,17 +136,30 @@ class QuestionFlags:
         With --select, name the smallest set that surely loses no more than this.
     validate
         Also judge the fitted models on the rows of this file; its files get -validation.
+    validate_by
+        Also judge them within each value of this column of that file.
+    without
+        A column that the file of --validate lacks, or that --model is not to need. Repeatable.
+    model
+        Save the model as this .leftout file, for `leftout predict`. It holds no row.
     """
 
     by_class: Switch = False
     hierarchy: Switch = False
     interactions: Switch = False
     effects: Switch = False
+    scale: Literal["difference", "ratio"] | None = None
+    per: Repeatable = ()
+    added_value: Switch = False
+    risk_threshold: Numbers = ()
     missingness: Switch = False
     select: Switch = False
     cost: Repeatable = ()
     tolerance: float | None = None
     validate: Path | None = None
+    validate_by: str | None = None
+    without: Repeatable = ()
+    model: Path | None = None
 
     @property
     def names(self) -> list[str]:
@@ -137,10 +167,12 @@ class QuestionFlags:
         asked = {
             "hierarchy": self.hierarchy,
             "interactions": self.interactions,
-            "effects": self.effects,
+            "effects": self.effects or bool(self.scale or self.per),
+            "added-value": self.added_value,
             "missingness": self.missingness,
             "selection": self.select,
             "validation": self.validate is not None,
+            "added-value-validation": self.added_value and self.validate is not None,
         }
         return [name for name, is_asked in asked.items() if is_asked]
 
@@ -148,6 +180,22 @@ class QuestionFlags:
         if not self.select and (self.cost or self.tolerance is not None):
             flag = "--cost" if self.cost else "--tolerance"
             raise InputError(f"{flag} applies to the selection. Add --select, or leave it out.")
+        needs = {
+            "--risk-threshold": (self.risk_threshold and not self.added_value, "--added-value"),
+            "--validate-by": (self.validate_by and not self.validate, "--validate"),
+            "--without": (
+                self.without and not (self.validate or self.model),
+                "--validate or --model",
+            ),
+        }
+        for flag, (lacks, needed) in needs.items():
+            if lacks:
+                raise InputError(f"{flag} applies to {needed}. Add that, or leave it out.")
+        if self.without and self.added_value and self.validate:
+            raise InputError(
+                "--added-value needs every column in the file of --validate. Use --drop in place "
+                "of --without."
+            )
 
 
 @Parameter(name="*", group=Group.create_ordered("Files to write"))
@@ -259,7 +307,8 @@ class AnalysisFlags:
     kind
         What a group adds to all the other columns, to none of the other groups, or on average.
     measure
-        How predictions are judged: r2, mse, brier, deviance, auc, accuracy or average_precision.
+        How predictions are judged: r2, mse, brier, deviance, auc, c_index, accuracy or
+        average_precision.
     learner
         stack joins the masked network with trees and an additive model. augmented has no trees,
         and any of the network's flags selects it. The others are refitted for each group.
@@ -321,7 +370,7 @@ class NetworkFlags:
 
     hidden_layers: Repeatable = ()
     activation: Literal["relu", "tanh", "silu", "sine"] | None = None
-    penalty: Annotated[tuple[float, ...], Parameter(show_default=False)] = ()
+    penalty: Numbers = ()
     fill: Literal["conditional", "normal", "constant"] | None = None
     loss: Literal["squared", "log"] | None = None
     steps: int | None = None

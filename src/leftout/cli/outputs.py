@@ -19,6 +19,7 @@ from leftout.results.io.export import (
     write_table,
 )
 from leftout.results.io.files import checked_suffix
+from leftout.results.io.storage import ANSWER, MODEL, check_document
 from leftout.results.options import TableOptions
 
 _SAVED = ".leftout"
@@ -30,7 +31,12 @@ def table_options(view: ViewFlags) -> TableOptions:
 
 
 def check_outputs(
-    outputs: OutputFlags, view: ViewFlags, *, inputs: Sequence[Path], questions: Sequence[str] = ()
+    outputs: OutputFlags,
+    view: ViewFlags,
+    *,
+    inputs: Sequence[Path],
+    questions: Sequence[str] = (),
+    model: Path | None = None,
 ) -> None:
     """Refuse what could not be written, or would replace an input or another output."""
     table_options(view)
@@ -38,15 +44,17 @@ def check_outputs(
     if outputs.plot is None and (view.plug_in or not view.sort):
         flag = "--plug-in" if view.plug_in else "--no-sort"
         raise InputError(f"{flag} changes only the plot. Add --plot FILE, or leave it out.")
-    taken = {_identity(path): "is an input" for path in inputs}
-    for question in ("", *questions):
-        for path, suffixes in _paths(_named_for(outputs, question)):
-            checked_suffix(path, suffixes)
-            if (identity := _identity(path)) in taken:
-                reason = taken[identity]
-                raise InputError(f"Cannot write {str(path)!r}: it {reason}. Choose another.")
+    taken = {file_identity(path): "is an input" for path in inputs}
+    paths = [one for question in ("", *questions) for one in _paths(_named_for(outputs, question))]
+    for path, suffixes in paths + ([(model, [_SAVED])] if model else []):
+        checked_suffix(path, suffixes)
+        if (identity := file_identity(path)) in taken:
+            raise InputError(f"Cannot write {str(path)!r}: it {taken[identity]}. Choose another.")
+        if path.suffix.lower() == _SAVED:
+            check_document(MODEL if path is model else ANSWER, path)
+        else:
             check_output(path)
-            taken[identity] = "is named twice as an output"
+        taken[identity] = "is named twice as an output"
 
 
 def write_outputs(
@@ -105,7 +113,7 @@ def _paths(outputs: OutputFlags) -> Iterator[tuple[Path, Sequence[str]]]:
         yield outputs.report, (".html", ".htm")
 
 
-def _identity(path: Path) -> object:
+def file_identity(path: Path) -> object:
     """Equal for two names of one file: through links, or as `- < FILE` on standard input."""
     resolved = os.path.realpath(os.path.expanduser(path))
     try:

@@ -1,6 +1,6 @@
 """From a file and the flags about its columns to the arguments of `leftout.fit`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -37,18 +37,11 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
     by, clusters = flags.by and tidy_name(flags.by), list(map(tidy_name, flags.clusters))
     uses = _other_uses(flags, folds)
     # Flags that contradict each other are refused before the file is read.
-    _outcome(outcome, uses.get("event"), flags)
+    _outcome(outcome, uses, flags)
     if flags.independent and (clusters or flags.order):
         raise InputError("--independent contradicts --clusters and --order. Leave one out.")
-    options = ReadOptions(
-        outcome,
-        sheet=reading.sheet,
-        missing=reading.na,
-        decimal=reading.decimal,
-        encoding=reading.encoding,
-        skip_rows=reading.skip_rows,
-        header_rows=reading.header_rows,
-        header=not reading.no_header,
+    options = replace(
+        read_options(reading, outcome),
         categorical=(*flags.categorical, *clusters),
         numeric=flags.numeric,
         drop=flags.drop,
@@ -61,7 +54,7 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
     clusters = [_spelt(part, columns) for one in clusters for part in split_list(one, columns)]
     outcome, by = _spelt(outcome, columns), by and _spelt(by, columns)
     uses = {use: _spelt(name, columns) for use, name in uses.items()}
-    y = _outcome(outcome, uses.get("event"), flags)
+    y = _outcome(outcome, uses, flags)
     special = {outcome, *clusters, *(uses[use] for use in uses.keys() - {"strata", "order"})}
 
     def named(entries: tuple[str, ...], flag: str, reserved: set[str]) -> list[str]:
@@ -87,13 +80,15 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
         "positive": flags.positive,
         "normal_ranges": resolve_ranges(groups_file, flags.normal_range, columns, reserved) or None,
         "folds": uses.get("folds") or int(folds),
-        **{use: name for use, name in uses.items() if use != "event"},
+        **{use: name for use, name in uses.items() if use not in ("event", "start")},
     }
     return Study(table, y, arguments, groups_file.labels, groups_file.costs, options)
 
 
-def read_new_rows(path: Path, study: Study, sample: Sample) -> pd.DataFrame:
-    """A second file, with the options of the first. Its other columns are no reason to refuse."""
+def read_new_rows(
+    path: Path, options: ReadOptions, sample: Sample, further: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A file of new rows for a fit. Its other columns, but any `further` ones, are not read."""
     features = tuple(column.name for column in sample.columns)
     # As numbers, the levels 007 and 250.10 would lose their spelling.
     coded = [
@@ -101,12 +96,25 @@ def read_new_rows(path: Path, study: Study, sample: Sample) -> pd.DataFrame:
         for column in sample.columns
         if column.levels and sample.table[column.name].dtype.kind not in "iuf"
     ]
-    options = study.read_options
-    design = tuple(name for names in sample.design_columns.values() for name in names)
+    design = [name for names in sample.design_columns.values() for name in names]
+    design += [sample.schema.baselines.subject] if sample.schema.baselines else []
     options = replace(
-        options, keep=(*features, *design), categorical=(*options.categorical, *coded)
+        options, keep=(*features, *design, *further), categorical=(*options.categorical, *coded)
     )
     return _read_aloud(path, applicable(options, path))
+
+
+def read_options(reading: FileFlags, outcome: str | None) -> ReadOptions:
+    return ReadOptions(
+        outcome,
+        sheet=reading.sheet,
+        missing=reading.na,
+        decimal=reading.decimal,
+        encoding=reading.encoding,
+        skip_rows=reading.skip_rows,
+        header_rows=reading.header_rows,
+        header=not reading.no_header,
+    )
 
 
 def _read_aloud(path: Path, options: ReadOptions) -> pd.DataFrame:
@@ -130,6 +138,7 @@ def _other_uses(flags: ColumnFlags, folds: str) -> dict[str, str]:
         "order": flags.order,
         "exposure": flags.exposure,
         "event": flags.event,
+        "start": flags.start,
         "folds": None if folds.removeprefix("-").isdecimal() else folds,
     }
     return {use: tidy_name(name) for use, name in columns.items() if name is not None}
@@ -142,23 +151,19 @@ def _within(file: GroupsFile, columns: Collection[str], path: Path) -> GroupsFil
     return replace(file, groups=groups)
 
 
-def _outcome(name: str, event: str | None, flags: ColumnFlags) -> str | Survival:
-    if event is not None and flags.horizon:
-        horizon: Any = list(flags.horizon) if len(flags.horizon) > 1 else flags.horizon[0]
+def _outcome(name: str, uses: dict[str, str], flags: ColumnFlags) -> str | Survival:
+    if "event" in uses and flags.horizon:
         return Survival(
             name,
-            event,
-            horizon,
+            uses["event"],
+            flags.horizon,
             cause=flags.cause,
             censored=list(flags.censored) or None,
             target=flags.target,
+            start=uses.get("start"),
+            landmark=flags.landmark or None,
         )
-    if (event, flags.horizon, flags.cause, flags.censored, flags.target) != (
-        None,
-        (),
-        None,
-        (),
-        "risk",
-    ):
+    further = flags.event, flags.horizon, flags.cause, flags.censored, flags.start, flags.landmark
+    if any(further) or flags.target != "risk":
         raise InputError("A time to an event needs both --event COLUMN and --horizon TIME.")
     return name

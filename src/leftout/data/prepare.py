@@ -1,6 +1,7 @@
 """From the user's table and arguments to a checked `Sample`, before any training."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from leftout.arrays import Booleans
 from leftout.data.checks import limits
 from leftout.data.checks.misreadings import refuse_misreadings
 from leftout.data.checks.orientation import refuse_variables_in_rows
+from leftout.data.clustering import clusters_of
 from leftout.data.columns.baselines import baseline_columns
 from leftout.data.columns.blocks import copy_by_columns, is_long_by_columns
 from leftout.data.columns.declarations import read_declarations
@@ -18,7 +20,6 @@ from leftout.data.columns.roles import Role
 from leftout.data.columns.spellings import as_text
 from leftout.data.design.imputations import refuse_stacked_imputations
 from leftout.data.design.reading import read_design
-from leftout.data.design.subjects import repeating_ids
 from leftout.data.features import (
     MOST_UNUSED,
     assign_roles,
@@ -28,8 +29,10 @@ from leftout.data.features import (
     without_giveaways,
 )
 from leftout.data.frames import as_frame, has_column_names, numbered_from_one, require_same_index
-from leftout.data.outcomes.censored import TimeToEvent
+from leftout.data.outcomes.censored import TimeToEvent, has_landmark_column
 from leftout.data.outcomes.guards import refuse_other_follow_up
+from leftout.data.outcomes.landmarks import LANDMARK, followed_subjects
+from leftout.data.outcomes.reach import require_every_kind
 from leftout.data.outcomes.sources import code_notices
 from leftout.data.outcomes.survival import refuse_censored_time
 from leftout.data.reticulate import refuse_lossy_logicals
@@ -75,7 +78,6 @@ def prepare(
     table = _own_table(X, arguments, is_kept)
     frame, names = numbered_from_one(table), ColumnNames(table.columns.tolist())
     given = [(use, source_of(value, use, frame, names)) for use, value in arguments]
-    sources, clustering = dict(given), [one for use, one in given if use == "clusters"]
     declarations = read_declarations(
         frame,
         names,
@@ -91,25 +93,26 @@ def prepare(
     declared = {name for name, role in declarations.declared.items() if role != "keep"}
     real = {name for name in declared if declarations.declared[name] == "numeric"}
     real |= {str(name) for name in as_list(numeric)}
-    rows = read_rows(y, sources, outcome_type, positive, real)
-    used, outcome, is_independent = rows.used, rows.outcome, clusters is False or order is False
-    reserved, notices = dict(declarations.reserved), list(rows.notices)
+    is_independent, reserved = clusters is False or order is False, dict(declarations.reserved)
     dropped = [name for name, role in reserved.items() if role == "dropped"]
+    spoken_for = {*declarations.declared, *(reserved.keys() - dropped)}
 
-    subjects = [
-        *(one.name for one in clustering if one.in_table),
-        *filter(has_identifier_name, frame),
-    ]
-    if baselines := baseline_columns(frame, subjects, reserved):
+    subjects = [one.name for use, one in given if use == "clusters" and one.in_table]
+    notices = []
+    if baselines := baseline_columns(
+        frame, [*subjects, *filter(has_identifier_name, frame)], reserved
+    ):
         table = baselines.carried_forward(table)
-        frame = numbered_from_one(table)
         notices.append(Notice.of(Cause.CARRIED_FORWARD, baselines.names, subject=baselines.subject))
-    is_vouched_for = is_independent or bool(clustering)
-    if not is_vouched_for:
-        spoken_for = {*declarations.declared, *(reserved.keys() - dropped)}
-        if clustering := repeating_ids(frame, table.index, used, spoken_for):
-            reserved |= {one.name: "clusters" for one in clustering if one.in_table}
-            notices.append(Notice.of(Cause.CLUSTERS_FROM_COLUMN, (one.name for one in clustering)))
+    if followed := followed_subjects(y, table, given, spoken_for, seeks_ids=not is_independent):
+        table, given = followed.table, followed.given
+    frame, sources = numbered_from_one(table), dict(given)
+    rows = read_rows(y, sources, outcome_type, positive, real)
+    used, outcome = rows.used, rows.outcome
+    found = clusters_of(given, followed, frame, table.index, used, spoken_for, is_independent)
+    clustering, is_vouched_for = found.sources, found.is_vouched_for
+    reserved |= {one.name: "clusters" for one in found.named if one.in_table}
+    notices = [*rows.notices, *notices, *found.notices]
 
     roles = assign_roles(frame, used, reserved, declarations)
     if isinstance(outcome, TimeToEvent):
@@ -117,6 +120,7 @@ def prepare(
         used_rows = _rows(frame, used)
         refuse_other_follow_up(outcome, used_rows, known, declared, dropped)
         roles = without_giveaways(roles, outcome, used_rows, declarations)
+        require_every_kind(outcome.follow_up, [one.column for one in roles.values() if one.column])
     elif outcome.type == "continuous" and outcome_type == "auto":
         refuse_censored_time(outcome.name, outcome.values, frame, used)
     require_a_feature(roles)
@@ -135,8 +139,10 @@ def prepare(
         notices += code_notices(name, list(map(as_text, role.codes)))
 
     unused = unused_columns(roles, _rows(frame[dropped[:MOST_UNUSED]], used))
-    readings = _readings(table, reserved, declarations.recoded, roles, rows.reading)
-    needed = {one.name for one in (*sources.values(), *clustering)}
+    n_unused = followed.n_unused if followed else 0
+    reading = replace(rows.reading, missing=rows.reading.missing - n_unused)
+    readings = _readings(table, reserved, declarations.recoded, roles, reading)
+    needed = {one.name for one in (*sources.values(), *found.named)}
     table = _without_cells(table, [name for name in dropped if name not in needed])
     columns = tuple(role.column for role in roles.values() if role.column)
     schema = Schema(
@@ -155,18 +161,19 @@ def prepare(
         table=table,
         used=used,
         readings=readings,
-        rows_dropped=int((~used).sum()),
+        rows_dropped=int((~used).sum()) - n_unused,
         notices=merged([*notices, *drawn.notices]),
         uses={use: one.name for use, one in given if use in _NAMED_USES} | drawn.uses,
         design_columns={
             use: (one.name,) for use, one in given if use in ("weights", "strata", "order")
         }
-        | {"clusters": tuple(one.name for one in clustering)},
+        | {"clusters": tuple(one.name for one in found.named if one.in_table or not followed)},
         folds=drawn.folds,
-        adjusted_for=frozenset(adjusted),
+        adjusted_for=frozenset([*adjusted, *[LANDMARK] * has_landmark_column(outcome)]),
         declared=frozenset(declared),
         is_declared_independent=is_independent,
         unused=unused,
+        source_rows=followed and followed.source_rows,
         schema=schema,
     )
 

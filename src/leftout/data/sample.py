@@ -74,6 +74,8 @@ class Sample:
     is_declared_independent: bool = False
     unused: dict[str, Unused] = field(default_factory=dict)
     """Columns that were dropped or set aside, until they have been searched for dependence."""
+    source_rows: Integers | None = None
+    """For each row of `table`, the user's row that it is, where landmarks may have added some."""
     schema: Schema = field(default=None, kw_only=True)  # type: ignore[assignment]
     """How the columns were read and encoded, so that new rows can be too."""
 

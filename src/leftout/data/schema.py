@@ -62,10 +62,12 @@ class Schema:
     is_array: bool
     """Whether the user's table was an array, whose columns have places and no names."""
     baselines: BaselineColumns | None = None
+    saved_encoder: Encoder | None = None
+    """Where the columns hold no real cells."""
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder.of(self.columns)
+        return self.saved_encoder or Encoder.of(self.columns)
 
     def read(self, X: Any, without: Any = ()) -> NewRows:
         """Read new rows. The columns that `without` names are not read, and may be absent."""

@@ -40,6 +40,8 @@ def by_argument(y: Any, clusters: Any, folds: Any, **others: Any) -> list[tuple[
     """Every argument that gives a value for each row. Several may give the clusters."""
     refuse_structured(y)
     given = [("time", y.time), ("event", y.event)] if isinstance(y, Survival) else [("y", y)]
+    if isinstance(y, Survival) and y.start is not None:
+        given.append(("start", y.start))
     if isinstance(clusters, pd.DataFrame):
         given += [("clusters", cells) for _, cells in clusters.items()]
     elif isinstance(clusters, list) and 0 < len(clusters) < limits.MIN_ROWS:

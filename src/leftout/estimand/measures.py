@@ -12,6 +12,7 @@ from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import TargetKind
 from leftout.data.sample import class_codes
 from leftout.errors import InputError, require_choice
+from leftout.estimand.concordance import concordance
 from leftout.estimand.population import Population
 
 _SMALLEST_PROBABILITY = 1e-6
@@ -28,6 +29,7 @@ class Measure(ABC):
     follows_the_mean = True
     """Whether every change of the conditional mean changes it."""
     averages_classes = False
+    averages_horizons = True
     squared = False
     perfect = 1.0
     """The predictiveness of predictions without any error."""
@@ -211,14 +213,21 @@ class Accuracy(_Loss):
     def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         # Only rows whose two likeliest classes are close can change sides.
         second, first = np.sort(self._classes(predictions), axis=1)[:, -2:].T
-        margin, regrets = first - second, []
+        margin = first - second
         variance = np.maximum(first + second - margin**2, 1e-12) / _noise(population, predictions)
-        for error in np.ravel(errors):
-            sd = np.sqrt(variance * error) + 1e-12
-            z = margin / sd
-            regret = sd * (np.exp(-z * z / 2) / np.sqrt(2 * np.pi) - z * special.ndtr(-z))
-            regrets.append(population.design.mean(regret))
-        return np.maximum(np.reshape(regrets, np.shape(errors)), errors)
+        return np.maximum(_regrets(population, margin, variance, errors), errors)
+
+
+def _regrets(population: Population, margin: Floats, variance: Floats, errors: Floats) -> Floats:
+    """What is lost by rows that cross their `margin` to a decision, where each row's normal error
+    has its `variance` times one of the `errors`."""
+    regrets = []
+    for error in np.ravel(errors):
+        sd = np.sqrt(variance * error) + 1e-12
+        z = margin / sd
+        regret = sd * (np.exp(-z * z / 2) / np.sqrt(2 * np.pi) - z * special.ndtr(-z))
+        regrets.append(population.design.mean(regret))
+    return np.reshape(regrets, np.shape(errors))
 
 
 class OrderedAccuracy(Accuracy):
@@ -237,7 +246,7 @@ class AreaUnderCurve(Measure):
     ) -> tuple[float, Floats]:
         weights, shares = population.design.weights, population.constant[0]
         folds = np.zeros(len(weights), dtype=int) if folds is None else folds
-        present = np.flatnonzero((shares > 0) & (shares < 1))
+        present = self._outputs(np.flatnonzero((shares > 0) & (shares < 1)))
         area, influence = 0.0, np.zeros(len(weights))
         for output in present:
             labels = population.targets[:, output]
@@ -250,7 +259,7 @@ class AreaUnderCurve(Measure):
             own = folds if apart else np.zeros_like(folds)
             for fold in np.unique(own[inside]):
                 rows = np.flatnonzero(own == fold)
-                value, pulls = _area(labels[rows], predictions[rows, output], weights[rows])
+                value, pulls = self._in_rows(population, rows, output, predictions[rows, output])
                 if apart:
                     # Centring within a fold uses up one degree of freedom of each class.
                     alike = counts[events[rows].astype(int), fold]
@@ -262,6 +271,57 @@ class AreaUnderCurve(Measure):
     def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
         before, after = _separations(population, predictions, errors)
         return np.maximum(special.ndtr(after) - special.ndtr(before), errors)
+
+    def _outputs(self, varying: Integers) -> Integers:
+        return varying
+
+    def _in_rows(
+        self, population: Population, rows: Integers, output: int, scores: Floats
+    ) -> tuple[float, Floats]:
+        return _area(population.targets[rows, output], scores, population.design.weights[rows])
+
+
+class Concordance(AreaUnderCurve):
+    """Of the risks by the last horizon, with the times of the events until then."""
+
+    label = "C-index"
+    scale_note = "A C-index of 0.5 is no better than chance, and 1 is perfect."
+    averages_classes = averages_horizons = False
+
+    def _outputs(self, varying: Integers) -> Integers:
+        return varying[-1:]
+
+    def _in_rows(
+        self, population: Population, rows: Integers, output: int, scores: Floats
+    ) -> tuple[float, Floats]:
+        assert population.incidence is not None
+        return concordance(population.incidence.take(rows), scores, population.design.weights[rows])
+
+
+class NetBenefit(Measure):
+    """Of treating those whose risk reaches a threshold (Vickers and Elkin, 2006). It is linear in
+    the outcome, so pseudo-outcomes serve."""
+
+    label = "net benefit"
+    quadratic = follows_the_mean = False
+
+    def __init__(self, threshold: float) -> None:
+        self.threshold = threshold
+
+    def evaluate(
+        self, population: Population, predictions: Floats, folds: Integers | None = None
+    ) -> tuple[float, Floats]:
+        gains = (population.targets[:, 0] - self.threshold) / (1 - self.threshold)
+        benefits = np.where(predictions[:, 0] >= self.threshold, gains, 0.0)
+        value = float(population.design.mean(benefits))
+        return value, benefits - value
+
+    def cost(self, population: Population, predictions: Floats, errors: Floats) -> Floats:
+        risks = predictions[:, 0]
+        spread = np.square(risks * (1 - risks)) + 1e-12
+        spread /= population.design.mean(spread)
+        regrets = _regrets(population, np.abs(risks - self.threshold), spread, errors)
+        return regrets / (1 - self.threshold)
 
 
 class AveragePrecision(Measure):
@@ -342,6 +402,7 @@ MEASURES: dict[str, Measure] = {
     "brier": BrierScore(),
     "deviance": Deviance(),
     "auc": AreaUnderCurve(),
+    "c_index": Concordance(),
     "accuracy": Accuracy(),
     "average_precision": AveragePrecision(),
 }
@@ -355,7 +416,7 @@ _FOR_NUMBERS = _named("r2", "mse")
 _BY_OUTCOME: dict[str, tuple[str, dict[str, Measure]]] = {
     "continuous": ("continuous", _FOR_NUMBERS),
     "count": ("a count", _FOR_NUMBERS | {"deviance": PoissonDeviance()}),
-    "risk": ("a risk by a horizon", _FOR_NUMBERS | _named("brier", "auc")),
+    "risk": ("a risk by a horizon", _FOR_NUMBERS | _named("brier", "auc", "c_index")),
     "restricted_mean": ("a restricted mean", _FOR_NUMBERS),
     "ordinal": (
         "ordinal",
@@ -369,6 +430,11 @@ _BY_OUTCOME: dict[str, tuple[str, dict[str, Measure]]] = {
 def measure_for(name: str, outcome_type: str) -> Measure:
     require_choice("measure", name, MEASURES)
     kind, measures = _BY_OUTCOME.get(outcome_type, ("", MEASURES))
+    if name == "c_index" and outcome_type != "risk":
+        raise InputError(
+            "The measure 'c_index' needs the risk of a time to an event as the outcome. For "
+            "classes, use 'auc'."
+        )
     if name not in measures:
         declare = f", or declare the classes ({argument('outcome_type', 'multiclass')})"
         raise InputError(

@@ -9,11 +9,8 @@ from leftout.caching import cached_property
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import TargetKind
-from leftout.estimand.pooled_residuals import (
-    CensoringEffects,
-    proportional_hazards_weights,
-    proportional_odds_weights,
-)
+from leftout.estimand.concordance import Incidence
+from leftout.estimand.log_rank import LogRank
 
 _MOST_TESTED_CLASSES = 10
 """More would add degrees of freedom faster than evidence."""
@@ -28,12 +25,11 @@ class Population:
     """For pseudo-outcomes: what the square of each has, on average, beyond the outcome's."""
     kind: TargetKind = TargetKind.CLASSES
     """What the targets are, if there are several."""
-    restricted_to: tuple[float, ...] = ()
-    """The horizons, where the targets are restricted means."""
-    censoring: CensoringEffects | None = None
-    """Where the targets are pseudo-outcomes at several horizons."""
     link: Link = Link.IDENTITY
     """The scale on which an effect is expected to be even."""
+    log_rank: LogRank | None = None
+    incidence: Incidence | None = None
+    """For a time to an event: what the linear test needs, and what the concordance does."""
 
     def take(self, rows: Integers) -> "Population":
         return replace(
@@ -41,12 +37,18 @@ class Population:
             targets=self.targets[rows],
             design=self.design.take(rows),
             excess=None if self.excess is None else self.excess[rows],
-            censoring=None if self.censoring is None else self.censoring.take(rows),
+            log_rank=self.log_rank and self.log_rank.take(rows),
+            incidence=self.incidence and self.incidence.take(rows),
         )
 
-    def of_outputs(self, outputs: slice) -> "Population":
-        excess = None if self.excess is None else self.excess[:, outputs]
-        return replace(self, targets=self.targets[:, outputs], excess=excess)
+    def of_outputs(self, outputs: slice | Integers) -> "Population":
+        return replace(
+            self,
+            targets=self.targets[:, outputs],
+            excess=None if self.excess is None else self.excess[:, outputs],
+            log_rank=self.log_rank and self.log_rank.of_outputs(outputs),
+            incidence=self.incidence and self.incidence.of_outputs(outputs),
+        )
 
     def within(self, inside: Booleans | None) -> "Population":
         return self if inside is None else replace(self, design=self.design.within(inside))
@@ -61,25 +63,27 @@ class Population:
         return bool(np.isin(self.targets, (0, 1)).all())
 
     def tested_residuals(
-        self, residuals: Floats, means: Floats, rows: Integers, hidden: Booleans
+        self, residuals: Floats, means: Floats, rows: Integers, *, of_an_interaction: bool = False
     ) -> Floats:
         """Rows by combinations: the sums of residuals that the linear score test looks at.
 
-        The residuals of `rows` are from `means`, the predictions without the `hidden` columns.
+        The residuals of `rows` are from `means`. With cut points or horizons the test is that of
+        proportional odds or hazards. It holds its level where that model is wrong.
         """
         n_outputs = residuals.shape[1]
+        if self.log_rank is not None and not of_an_interaction:
+            return self.log_rank.residuals(means, rows)
         if n_outputs == 1:
             return residuals
         if self.kind is TargetKind.CLASSES:
             # Probabilities sum to one, so one class says nothing new.
             return residuals[:, : min(n_outputs - 1, _MOST_TESTED_CLASSES)]
+        # Effects that add up on the scale of a risk need not do so on that of its hazard.
+        weights = np.ones(residuals.shape)
         if self.kind is TargetKind.CUT_POINTS:
-            weights = proportional_odds_weights(means)
-        else:
-            followed: Floats | float = 1.0
-            if self.censoring is not None:
-                followed = self.censoring.chance_of_follow_up(rows, hidden)
-            weights = proportional_hazards_weights(means, followed, self.restricted_to)
+            # Each cut point counts by the probability of the two classes that it divides.
+            padded = np.pad(means, [(0, 0), (1, 1)], constant_values=(1, 0))
+            weights = padded[:, :-2] - padded[:, 2:]
         # At unit length, what the test explains of the sum is a lower bound for all the targets.
         length = np.sqrt(np.square(weights).sum(axis=1).mean()) or 1.0
         return np.einsum("ij,ij->i", weights, residuals)[:, None] / length

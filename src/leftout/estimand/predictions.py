@@ -34,7 +34,7 @@ class Predictions:
             self, held_out=np.concatenate([self.held_out, other.held_out]), second=second
         )
 
-    def of_outputs(self, outputs: slice) -> "Predictions":
+    def of_outputs(self, outputs: slice | Integers) -> "Predictions":
         second, levels = (
             None if one is None else one[..., outputs] for one in (self.second, self.levels)
         )

@@ -41,9 +41,18 @@ class Question:
 
 
 def question_about(
-    sample: Sample, groups: Groups, kind: str, measure: str, seed: int, others: Sequence[int] = ()
+    sample: Sample,
+    groups: Groups,
+    kind: str,
+    measure: str,
+    seed: int,
+    others: Sequence[int] = (),
+    absent: Booleans | None = None,
 ) -> Question:
-    """`others` are the columns of further terms, which are measured apart and not adjusted for."""
+    """`others` are the columns of further terms, which are measured apart and not adjusted for.
+
+    A conditional importance may be that in a model which lacks some `absent` columns.
+    """
     require_choice("kind", kind, KINDS)
     chosen = measure_for(measure, sample.outcome.type)
     require_group_count(len(groups))
@@ -57,17 +66,23 @@ def question_about(
     else:
         nothing, grouped = np.zeros_like(members), np.tile(members.any(axis=0), (len(members), 1))
         grouped[:, list(others)] = True
-        sides = (nothing, members) if kind == "conditional" else (grouped & ~members, grouped)
+        lacking = nothing if absent is None else nothing | absent
+        sides = (
+            (lacking, lacking | members) if kind == "conditional" else (grouped & ~members, grouped)
+        )
         # Packed into bits, the masks of a wide table sort in the same order, far sooner.
         every = np.vstack([nothing[:1], *sides])
         keys = np.array([mask.tobytes() + b"." for mask in np.packbits(every, axis=1)])
         _, first, position = np.unique(keys, return_index=True, return_inverse=True)
         masks = every[first]
         contrast = Contrast.of_pairs(position.ravel()[1:].reshape(2, -1).T, len(masks))
-    known = {mask.tobytes() for mask in masks}
-    masks = np.vstack([masks, *(one for one in members if one.tobytes() not in known)])
+    known, alone = (
+        {mask.tobytes() for mask in masks},
+        members if absent is None else members | absent,
+    )
+    masks = np.vstack([masks, *(one for one in alone if one.tobytes() not in known)])
     place = {mask.tobytes(): at for at, mask in enumerate(masks)}
-    without = np.array([place[one.tobytes()] for one in members])
+    without = np.array([place[one.tobytes()] for one in alone])
     return Question(masks, contrast, members, without, chosen)
 
 

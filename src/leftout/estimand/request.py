@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
+
 from leftout.arguments import argument
 from leftout.data.checks import limits
 from leftout.data.columns.groups import named_groups
 from leftout.data.columns.names import ColumnNames
 from leftout.data.design.subgroups import read_subgroups
-from leftout.data.frames import numbered_from_one, require_same_index
+from leftout.data.frames import as_series, numbered_from_one, require_same_index
 from leftout.data.sample import Sample, Subgroups
 from leftout.data.sources import source_of
 from leftout.errors import InputError
@@ -30,14 +32,14 @@ class Request:
     @classmethod
     def read(cls, sample: Sample, groups: Any, by: Any, *, each: bool = False) -> "Request":
         """From the user's arguments. `each` adds every single column after the named groups."""
-        subgroups = None if by is None else _subgroups(sample, by)
+        subgroups = None if by is None else subgroups_of(sample, by)
         return cls(_groups(sample, groups, each=each or groups is None), subgroups)
 
     def changed(self, sample: Sample, groups: Any, by: Any) -> "Request":
         """With the arguments of a later question. None keeps a part, and `by=False` drops it."""
         request = self
         if by is not None:
-            request = replace(request, subgroups=None if by is False else _subgroups(sample, by))
+            request = replace(request, subgroups=None if by is False else subgroups_of(sample, by))
         if groups is not None:
             request = replace(request, groups=_groups(sample, groups, each=False))
         return request
@@ -74,7 +76,11 @@ def _groups(sample: Sample, groups: Any, *, each: bool) -> dict[str, tuple[int, 
     }
 
 
-def _subgroups(sample: Sample, by: Any) -> Subgroups:
+def subgroups_of(sample: Sample, by: Any) -> Subgroups:
+    if sample.source_rows is not None and not pd.api.types.is_scalar(by):
+        count = int(sample.source_rows.max()) + 1
+        require_same_index(X=sample.table[:count], by=by)
+        by = as_series(by, "by", count).iloc[sample.source_rows].set_axis(sample.table.index)
     require_same_index(X=sample.table, by=by)
     source = source_of(
         by, "by", numbered_from_one(sample.table), ColumnNames(sample.table.columns.tolist())

@@ -332,7 +332,9 @@ def _score_tests(held_out: HeldOut, bounds: BiasBounds) -> ScoreTests | None:
     return ScoreTests(
         linear_statistic=statistic,
         linear_rank=np.array([float(one.rank) for one in linear]),
-        linear_unit=unit(np.array([one.explained for one in linear]), statistic),
+        linear_unit=unit(
+            np.array([min(one.explained, one.of_the_targets) for one in linear]), statistic
+        ),
         learned_z=z,
         learned_unit=unit(np.array([one.explained for one in learned]), z**2),
         linear_share=settings.linear_share,

@@ -30,6 +30,19 @@ class Statistic(NamedTuple):
     std_error: float
 
 
+class Linearised(NamedTuple):
+    estimate: float
+    influence: Floats
+
+    def statistic(self, design: SamplingDesign) -> Statistic:
+        return Statistic(self.estimate, float(np.sqrt(design.variance_of_mean(self.influence))))
+
+
+def observed_to_expected(target: Floats, mean: Floats, design: SamplingDesign) -> Linearised:
+    ratio = float(design.mean(target) / design.mean(mean))
+    return Linearised(ratio, (target - ratio * mean) / design.mean(mean))
+
+
 def calibration_bins(population: Population, predicted: Floats, offset: float) -> tuple[Bin, ...]:
     """Rows in the order of their predictions, in equal parts. Several outputs are pooled.
 
@@ -52,38 +65,37 @@ def calibration_bins(population: Population, predicted: Floats, offset: float) -
 
 def calibration_intercept(
     target: Floats, linear: Floats, link: Link, design: SamplingDesign
-) -> Statistic:
+) -> Linearised:
     """Calibration in the large: the shift that the linear predictor needs, with its slope at 1."""
     return _last_coefficient(target, linear, np.ones((len(target), 1)), link, design)
 
 
 def calibration_slope(
     target: Floats, linear: Floats, link: Link, design: SamplingDesign
-) -> Statistic:
+) -> Linearised:
     """The slope of the target's regression on the linear predictor, beside a free intercept."""
     centred = linear - design.mean(linear)
     spread = float(np.sqrt(design.mean(centred**2)))
     if spread <= 1e-7 * np.abs(linear).max():
-        return Statistic(np.nan, np.nan)
+        return Linearised(np.nan, np.full(len(target), np.nan))
     features = np.column_stack([np.ones(len(target)), centred / spread])
-    change, error = _last_coefficient(target, linear, features, link, design)
-    return Statistic(1 + change / spread, error / spread)
+    change, influence = _last_coefficient(target, linear, features, link, design)
+    return Linearised(1 + change / spread, influence / spread)
 
 
 def _last_coefficient(
     target: Floats, offset: Floats, features: Floats, link: Link, design: SamplingDesign
-) -> Statistic:
+) -> Linearised:
     """By the link's estimating equation, which pseudo-outcomes also solve, and its sandwich."""
     problem = features.T[None], target[None], design.weights, link, np.full(1, _LEAST_PRECISION)
     fit = solve_glm(*problem, offset=offset, steps=_NEWTON_STEPS, tolerance=_CONVERGED)
     coefficients, inverse, curvature, converged = (one[0] for one in fit)
     if not converged or np.abs(inverse).max() * _LEAST_PRECISION > _SEPARATED:
         # The predictions separate the classes, or the class is absent.
-        return Statistic(np.nan, np.nan)
+        return Linearised(np.nan, np.full(len(target), np.nan))
     influence = (features @ inverse) * (target - link.mean(offset + features @ coefficients))[
         :, None
     ]
     # Extreme predictions have leverage, and their residuals are too small (MacKinnon's HC3).
     leverage = curvature * (features @ inverse * features).sum(axis=1)
-    variance = design.variance_of_mean(influence[:, -1] / np.maximum(1 - leverage, 0.1))
-    return Statistic(float(coefficients[-1]), float(np.sqrt(variance)))
+    return Linearised(float(coefficients[-1]), influence[:, -1] / np.maximum(1 - leverage, 0.1))

@@ -65,7 +65,7 @@ class Columnwise:
         errors = errors - self._design.mean(errors)
         errors -= controls.T @ (controls * weights @ errors)
         rows = np.arange(len(weights))
-        tested = self._population.tested_residuals(errors, self._base, rows, self._hidden[None])
+        tested = self._population.tested_residuals(errors, self._base, rows)
         tested = tested - controls.T @ (controls * weights @ tested)
         spent = units_used(controls, self._design)
         tester = ColumnTester(tested, self._design, self._settings, len(controls), spent)

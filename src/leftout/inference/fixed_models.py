@@ -3,7 +3,8 @@
 Nothing is estimated but means over the new rows, so Wald intervals hold with no bias bound.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -21,18 +22,24 @@ def fixed_estimates(
     population: Population,
     means: Floats,
     horizons: Sequence[str | float] = (),
+    subgroups: Mapping[str, Population] | None = None,
 ) -> Estimates:
     """`means` is masks by rows by outputs. Each of `horizons` is an output with rows of its own."""
     design, contrast, count = population.design, question.contrast, len(terms)
-    outputs = [slice(None), *(slice(at, at + 1) for at in range(len(horizons)))]
-    values = np.empty((len(outputs), len(means)))
+    outputs, subgroups = (
+        [slice(None), *(slice(at, at + 1) for at in range(len(horizons)))],
+        subgroups or {},
+    )
+    families = list(product([population, *subgroups.values()], outputs))
+    values = np.empty((len(families), len(means)))
     influence = np.empty((*values.shape, len(design)), dtype=np.float32)
-    for family, own in enumerate(outputs):
-        judged = population.of_outputs(own) if family else population
+    for family, (rows, own) in enumerate(families):
+        judged = rows.of_outputs(own)
         for mask, predicted in enumerate(means[..., own]):
             values[family, mask], influence[family, mask] = question.measure.evaluate(
                 judged, predicted.astype(float)
             )
+        influence[family] *= rows.design.weights / design.weights
     errors = np.sqrt([design.variance_of_mean(own.T) for own in influence])
 
     def influence_in(rows: Integers) -> Floats:
@@ -43,11 +50,13 @@ def fixed_estimates(
     unbounded = np.full(len(error), np.inf)
     return Estimates(
         terms=tuple(terms),
-        subgroups=(),
+        subgroups=tuple(subgroups),
         estimate=np.concatenate([contrast(own) for own in values]),
         covariance=covariance,
         plain_error=error,
-        degrees_of_freedom=np.full(len(error), float(design.degrees_of_freedom)),
+        degrees_of_freedom=np.repeat(
+            [float(one.design.degrees_of_freedom) for one, _ in families], count
+        ),
         evidence=Evidence(
             error_below=error,
             error_above=error,

@@ -11,6 +11,7 @@ from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
+from leftout.estimand.measures import Measure
 from leftout.estimand.population import Population
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question
@@ -45,6 +46,10 @@ class HeldOut:
             return self.population.constant[rows]
         return self.predictions.held_out[mask][:, rows].mean(axis=0, dtype=float)
 
+    def tested_residuals(self, residuals: Floats, means: Floats, rows: Integers) -> Floats:
+        of_pairs = self.question.pairs is not None
+        return self.population.tested_residuals(residuals, means, rows, of_an_interaction=of_pairs)
+
     def on_inputs(self, columns: Booleans) -> Booleans:
         """A mask on columns as one on inputs. A subgroup's indicator is in no mask."""
         assert self.inputs is not None
@@ -68,6 +73,12 @@ class HeldOut:
     def hidden(self, mask: int) -> Booleans:
         """Alternatives by inputs. A mask's prediction is a sum of one function under each."""
         return self.on_inputs(self.question.alternatives(mask))
+
+    def judged_by(self, measure: Measure) -> "HeldOut":
+        other = replace(self, question=replace(self.question, measure=measure))
+        # The search does not depend on the measure, and costs more than all the rest.
+        vars(other)["search"] = self.search
+        return other
 
     def calibrated(self) -> "HeldOut":
         """With one increasing map, for all masks, that makes the full scores probabilities."""

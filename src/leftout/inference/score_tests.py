@@ -45,6 +45,8 @@ class LinearTest(NamedTuple):
     """One entry for each input and combination of outputs. Its squared length is the statistic."""
     slopes: Floats
     """On the inputs: the combination that the residuals follow most."""
+    of_the_targets: float = np.inf
+    """What the lines explain of the residuals as they are, where others were tested."""
 
     @property
     def z(self) -> float:
@@ -80,6 +82,8 @@ class _Moments(NamedTuple):
     """What one block of rows adds to the means from which the statistics follow."""
 
     score: Floats
+    plain_score: Floats
+    """Lines by outputs, of the residuals as they are."""
     sandwich: Floats
     model_covariance: Floats
     gram: Floats
@@ -144,8 +148,7 @@ def _tests(
             # Two fits that differ by rounding alone give no direction.
             learned *= np.abs(learned).max() > 1e-6 * np.abs(reduced).max()
             errors = targets - reduced
-            hidden = held_out.question.alternatives(one.smaller)
-            tested = population.tested_residuals(errors, reduced, rows, hidden)
+            tested = held_out.tested_residuals(errors, reduced, rows)
             outcomes = [errors] if tested is errors else [tested, errors]
             if one.left is not None:
                 return [one.left[rows, :1], one.left[rows, 1:], *outcomes]
@@ -182,12 +185,9 @@ def _hypotheses(held_out: HeldOut, pairs: Integers) -> list[_Hypothesis]:
         rotation = (
             np.eye(len(terms)) if len(terms) <= most else _principal_axes(values, design, most)
         )
-        reduced, masks = (
-            held_out.mean(smaller, search.rows),
-            held_out.question.alternatives(smaller),
-        )
+        reduced = held_out.mean(smaller, search.rows)
         errors = search.population.targets - reduced
-        residuals = held_out.population.tested_residuals(errors, reduced, search.rows, masks)
+        residuals = held_out.tested_residuals(errors, reduced, search.rows)
         learned = held_out.mean(larger, search.rows) - reduced
         outcomes = [leading_components(one, design, 2) for one in (residuals, learned)]
         parts.append((larger, smaller, terms, rotation))
@@ -224,6 +224,7 @@ def _moments(residuals: Residuals, design: SamplingDesign, weight: float) -> _Mo
     of_variance = weight**2 / residuals.units_left
     return _Moments(
         score=weight * score,
+        plain_score=weight * np.dot(lines.T * design.weights, errors),
         sandwich=of_variance * design.covariance_of_mean(products - score),
         model_covariance=of_variance * design.model_covariance(lines, tested),
         gram=weight * np.dot(lines.T * design.weights, lines),
@@ -263,7 +264,9 @@ def _linear(moments: _Moments, rotation: Floats, design: SamplingDesign) -> Line
         # Principal axes differ between imputed tables, so scores along them cannot be averaged.
         standardised = standardised[:0]
     slopes = rotation @ (axes / np.sqrt(sizes)) @ score.reshape(-1, n_combinations)[:, 0]
-    return LinearTest(statistic, max(rank, 1), explained, standardised, slopes)
+    # An effect on early hazards can be larger than what is left of it in the risk.
+    at_most = float(np.square((axes / np.sqrt(sizes)).T @ moments.plain_score).sum())
+    return LinearTest(statistic, max(rank, 1), explained, standardised, slopes, at_most)
 
 
 def _bartlett(r_squared: float, rank: int, freedom: float) -> float:

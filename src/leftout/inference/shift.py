@@ -26,38 +26,55 @@ class Shift(NamedTuple):
     p_adjusted: float
 
 
-class _Moments(NamedTuple):
+class Moments(NamedTuple):
+    """Of one way in which a column can differ."""
+
+    statistic: str
+    level: str | None
     mean: float
     variance: float
     variance_of_mean: float
 
 
+class Distributions(NamedTuple):
+    columns: dict[str, list[Moments]]
+    degrees_of_freedom: float
+
+
+def distributions_of(columns: Sequence[Column], design: SamplingDesign) -> Distributions:
+    each = {
+        one.name: [
+            Moments(statistic, level, *_moments(values, design))
+            for statistic, level, values in _views(one, design)
+        ]
+        for one in columns
+    }
+    return Distributions(each, float(design.degrees_of_freedom))
+
+
 def shifted_columns(
-    internal: Sequence[Column],
-    internal_design: SamplingDesign,
-    new: Sequence[Column],
-    new_design: SamplingDesign,
-    settings: ValidationSettings,
+    internal: Distributions, new: Distributions, settings: ValidationSettings
 ) -> tuple[Shift, ...]:
     """The differences that are sure and not small, the largest first."""
-    freedom = np.array(min(internal_design.degrees_of_freedom, new_design.degrees_of_freedom))
+    freedom = np.array(min(internal.degrees_of_freedom, new.degrees_of_freedom))
     shifts = []
-    for before, after in zip(internal, new, strict=True):
-        pairs = list(zip(_views(before, internal_design), _views(after, new_design), strict=True))
+    for name, before in internal.columns.items():
         found = []
-        for (statistic, level, first), (_, _, second) in pairs:
-            if np.isnan(first).all() or np.isnan(second).all():
+        for one, other in zip(before, new.columns[name], strict=True):
+            if np.isnan(change := np.array(other.mean - one.mean)):
                 continue
-            one, other = _moments(first, internal_design), _moments(second, new_design)
-            change = np.array(other.mean - one.mean)
             pooled = np.sqrt(np.array(one.variance + other.variance) / 2)
             error = np.sqrt(np.array(one.variance_of_mean + other.variance_of_mean))
             # Bonferroni's adjustment, with an equal part of the error rate for each column.
-            p_value = two_sided_p(standardised(change, error), freedom) * len(pairs) * len(new)
+            p_value = (
+                two_sided_p(standardised(change, error), freedom) * len(before) * len(new.columns)
+            )
             size = float(standardised(change, pooled + 1e-9 * abs(one.mean)))
             if p_value < settings.shift_error_rate and abs(size) >= settings.least_shift:
                 found.append(
-                    Shift(before.name, statistic, level, one.mean, other.mean, size, float(p_value))
+                    Shift(
+                        name, one.statistic, one.level, one.mean, other.mean, size, float(p_value)
+                    )
                 )
         # A skewed or two-valued column's spread follows its mean, which says it more plainly.
         plain = [shift for shift in found if shift.statistic != "spread"]
@@ -89,12 +106,11 @@ def _distances(values: Floats, design: SamplingDesign) -> Floats:
     return np.abs(values - median)
 
 
-def _moments(values: Floats, design: SamplingDesign) -> _Moments:
-    seen = ~np.isnan(values)
+def _moments(values: Floats, design: SamplingDesign) -> tuple[float, float, float]:
+    if not (seen := ~np.isnan(values)).any():
+        return np.nan, np.nan, np.nan
     share = design.mean(seen.astype(float))
     mean = design.mean(np.where(seen, values, 0)) / share
     deviations = np.where(seen, values - mean, 0)
     variance = design.mean(deviations**2) / share
-    return _Moments(
-        float(mean), float(variance), float(design.variance_of_mean(deviations / share))
-    )
+    return float(mean), float(variance), float(design.variance_of_mean(deviations / share))

@@ -35,19 +35,24 @@ class Contrasts(NamedTuple):
     """For each contrast, the inverse of its variance inflation factor."""
 
 
+class Residualised(NamedTuple):
+    """Both sides of one column's regression."""
+
+    rows: Integers
+    design: SamplingDesign
+    functions: Floats
+    functions_left: Floats
+    outcome: Floats
+    """These two are residualised."""
+    units_left: float
+    """The share of the units that this has left."""
+
+
 class LeastSquares:
     """The regression of the residualised outcome on one column's residualised functions."""
 
-    def __init__(
-        self,
-        rows: Integers,
-        design: SamplingDesign,
-        functions: Floats,
-        functions_left: Floats,
-        outcome: Floats,
-        units_left: float,
-    ) -> None:
-        """`functions_left` and `outcome` are residualised, which left `units_left` of the units."""
+    def __init__(self, sides: Residualised) -> None:
+        rows, design, functions, functions_left, outcome, units_left = sides
         self.rows, self.design, self.functions = rows, design, functions
         self._units_left = units_left
         # On these axes the functions have unit variance, and their residuals are uncorrelated.
@@ -60,6 +65,10 @@ class LeastSquares:
         self._leverage = scores / variances[known]
         self._coefficients = self._leverage.T * design.weights @ outcome
         self._residuals = outcome - scores @ self._coefficients
+
+    @property
+    def n_outputs(self) -> int:
+        return self._coefficients.shape[1]
 
     def information_criterion(self, price: float) -> float:
         """Akaike's, where a coefficient has a price of two. Less is better."""
@@ -87,28 +96,30 @@ class LeastSquares:
         return self._contrasts(functions - centre, -fitted * (among / share)[:, None])
 
     def _contrasts(self, weights: Floats, further_influence: Floats) -> Contrasts:
-        design, residuals, known = self.design, self._residuals, self._known
-        loadings = weights @ self._axes
+        known, loadings = self._known, weights @ self._axes
         estimate = loadings[:, known] @ self._coefficients
-        leverage = self._leverage @ loadings[:, known].T
-        sandwich = np.zeros(estimate.shape)
-        for some in slices(len(estimate), _CELLS_AT_ONCE // residuals.size):
-            influence = leverage[:, some, None] * residuals[:, None] + further_influence[:, None]
-            variances = design.variance_of_mean(influence.reshape(len(influence), -1))
-            sandwich[some] = variances.reshape(-1, residuals.shape[1])
-        modelled = design.model_covariance(leverage, residuals).diagonal().reshape(estimate.shape)
-        # The sandwich sees nothing of the noise in a level with a row or two.
-        squares = np.square(leverage)
-        rows_behind = squares.sum(axis=0) ** 2 / (np.square(squares).sum(axis=0) + 1e-300)
-        doubt = np.exp(-rows_behind / _ROWS_FOR_A_SANDWICH)[:, None]
-        variance = sandwich + doubt * np.maximum(modelled - sandwich, 0)
-        error = np.sqrt(variance / self._units_left)
+        error = np.sqrt(self._variances(loadings[:, known], further_influence) / self._units_left)
 
         parts = np.square(loadings) / (np.square(loadings).sum(axis=1, keepdims=True) + 1e-300)
         determined = parts[:, ~known].sum(axis=1) > _NEGLIGIBLE_PART
         inflation = np.maximum(parts[:, known] @ (1 / self._own[known]), 1)
         estimate[determined] = error[determined] = np.nan
         return Contrasts(estimate, error, np.where(determined, 0, 1 / inflation))
+
+    def _variances(self, loadings: Floats, further_influence: Floats) -> Floats:
+        """Contrasts by outputs."""
+        design, residuals, leverage = self.design, self._residuals, self._leverage @ loadings.T
+        sandwich = np.zeros((len(loadings), residuals.shape[1]))
+        for some in slices(len(loadings), _CELLS_AT_ONCE // residuals.size):
+            influence = leverage[:, some, None] * residuals[:, None] + further_influence[:, None]
+            variances = design.variance_of_mean(influence.reshape(len(influence), -1))
+            sandwich[some] = variances.reshape(-1, residuals.shape[1])
+        modelled = design.model_covariance(leverage, residuals).diagonal().reshape(sandwich.shape)
+        # The sandwich sees nothing of the noise in a level with a row or two.
+        squares = np.square(leverage)
+        rows_behind = squares.sum(axis=0) ** 2 / (np.square(squares).sum(axis=0) + 1e-300)
+        doubt = np.exp(-rows_behind / _ROWS_FOR_A_SANDWICH)[:, None]
+        return sandwich + doubt * np.maximum(modelled - sandwich, 0)
 
 
 class PartiallyLinear:
@@ -140,7 +151,11 @@ class PartiallyLinear:
         for term, *parts in zip(terms, *map(residuals_in, blocks), strict=True):
             left, outcome = (np.vstack([part.sides[side] for part in parts]) for side in (0, 1))
             units_left = float(np.mean([part.units_left for part in parts]))
-            yield LeastSquares(rows, design, functions(term, rows), left, outcome, units_left)
+            sides = Residualised(rows, design, functions(term, rows), left, outcome, units_left)
+            yield self._regression(term, sides)
+
+    def _regression(self, term: int, sides: Residualised) -> LeastSquares:
+        return LeastSquares(sides)
 
     def _controls_of(self, terms: Sequence[int], probes: Functions) -> list[Booleans]:
         held_out, settings = self._held_out, self._held_out.settings.findings.curves

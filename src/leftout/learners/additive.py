@@ -12,7 +12,7 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted
-from leftout.learners.linear import RefittedRidge, choose_ridge, to_link_scale
+from leftout.learners.linear import Lines, RefittedRidge, choose_ridge, to_link_scale
 from leftout.learners.training import Training
 from leftout.learners.validation import ValidationFit, ValidationSplit
 from leftout.regression.basis import Basis, Standardised
@@ -40,12 +40,17 @@ class _Output:
 class Additive(Fitted):
     outputs: list[_Output]
     link: Link
-    all_lines: RefittedRidge | None = None
+    all_lines: RefittedRidge | Lines | None = None
     """Of the residuals, where screening dropped some inputs."""
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         """A term with a hidden input counts as its mean."""
         return self.link.means(self.linear(rows, masks[:, rows.owner]))
+
+    def portable(self, rows: Encoded, masks: Booleans) -> "Additive":
+        return replace(
+            self, all_lines=self.all_lines and self.all_lines.under(masks[:, rows.owner])
+        )
 
     def linear(self, rows: Encoded, hidden: Booleans) -> Floats:
         linear = np.stack([one(rows.completed, hidden) for one in self.outputs], axis=-1)
@@ -74,11 +79,17 @@ def validate_additive(split: ValidationSplit) -> ValidationFit:
 
 def fit_additive(sample: Training, terms: Terms, known: list[Terms] | None = None) -> Additive:
     """On a basis of these terms. Those `known` from most of the same rows shorten the search."""
-    basis = Basis(sample.inputs, terms, sample.settings.regression)
-    search, outputs = Search(basis), []
+    return additive_on(
+        Search(Basis(sample.inputs, terms, sample.settings.regression)), sample, known
+    )
+
+
+def additive_on(search: Search, sample: Training, known: list[Terms] | None = None) -> Additive:
+    """The same, where several targets of the same rows share a search."""
+    outputs = []
     for output, response in enumerate(sample.responses()):
         found, sparse_fit = search(response, None if known is None else known[output])
-        outputs.append(_penalised(sample, basis, response, found, sparse_fit))
+        outputs.append(_penalised(sample, search.basis, response, found, sparse_fit))
     return Additive(outputs, sample.link)
 
 

@@ -14,8 +14,9 @@ from leftout.learners.fitted import Fitted
 from leftout.learners.network.fitting import Network, fit_plain
 from leftout.learners.network.options import NetworkOptions, read_options
 from leftout.learners.progress import step_of
+from leftout.learners.projection import Projected
 from leftout.learners.protocol import Learner
-from leftout.learners.stack import Stack, fit_stack
+from leftout.learners.stack import fit_stack
 from leftout.learners.training import Training
 from leftout.learners.validation import BaseLearner, ValidationFit
 from leftout.settings import Settings
@@ -189,9 +190,10 @@ class _Separate(Fitted):
 
 def network_of(model: Fitted) -> Fitted:
     """The network alone, from a fitted `AugmentedNetwork`."""
-    if not isinstance(model, Stack):
+    if not isinstance(model, Projected):
         return model
-    (network,) = (one for one in model.base_learners.values() if isinstance(one, Network))
+    network = model.model.base_learner("network")
+    assert isinstance(network, Network)
     return replace(network, centre=model.centre, scale=model.scale)
 
 

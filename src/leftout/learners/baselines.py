@@ -1,10 +1,12 @@
 """The usual models, beside which a fit is judged."""
 
+from functools import partial
+
 import numpy as np
 
 from leftout.arrays import Floats, Integers
 from leftout.data.columns.encoding import Encoded
-from leftout.learners.cox import cox_predictions
+from leftout.learners.cox import fit_cox
 from leftout.learners.fitted import Fitted
 from leftout.learners.linear import validate_ridge
 from leftout.learners.splits import Split
@@ -29,8 +31,8 @@ def linear_baseline(
 
 def tree_baseline(model: Fitted, table: Training, split: Split, rows: Integers, _: None) -> Floats:
     """A `Task`: the predictions of boosted trees, which a stack has grown already."""
-    trees = model.base_learner("trees") or fit_stack(
-        [validate_trees], split.taken_from(table), split.seed
+    trees = model.base_learner("trees") or split.learned(
+        partial(fit_stack, [validate_trees]), table, as_rates=True
     )
     return trees.in_full(table.inputs.take(rows))[None]
 
@@ -38,7 +40,7 @@ def tree_baseline(model: Fitted, table: Training, split: Split, rows: Integers, 
 def cox_baseline(model: Fitted, table: Training, split: Split, rows: Integers, _: None) -> Floats:
     """A `Task`: a Cox model's predictions, on the same fold."""
     training = split.taken_from(table, split.for_regression(table))
-    return cox_predictions(training, table.inputs.take(rows))[None]
+    return fit_cox(training).in_full(table.inputs.take(rows))[None]
 
 
 def _linear(training: Training, rows: Encoded) -> Floats:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leftout.arrays import Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
+from leftout.learners.fitted import Fitted, places_of
 from leftout.learners.leaves import Leaves
 from leftout.learners.trees import tree_values
 from leftout.regression.basis import Standardised
@@ -59,6 +60,39 @@ class Reduction:
             start = self.link.of(averages[places].astype(float))
             means[places] = corrected(self.link, correction, rows, start, recalibrating(start))
         return means
+
+
+@dataclass(frozen=True)
+class Rescaled(Fitted):
+    """A model in standard units, with the way back to the outcome's."""
+
+    model: Fitted
+    centre: float
+    scale: float
+    highest: float
+
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
+        return self.in_units(self.standard(rows, masks))
+
+    def standard(self, rows: Encoded, masks: Booleans) -> Floats:
+        return np.minimum(self.model.predict(rows, masks), self.highest)
+
+    def in_units(self, means: Floats) -> Floats:
+        return self.centre + self.scale * np.minimum(means, self.highest)
+
+
+@dataclass(frozen=True)
+class Reduced(Fitted):
+    """It predicts under its own masks, and under no other."""
+
+    rough: Rescaled
+    masks: Booleans
+    reductions: list[Reduction]
+
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
+        each = zip(places_of(masks, self.masks), self.rough.standard(rows, masks), strict=True)
+        means = [self.reductions[at](rows, averages[None])[0] for at, averages in each]
+        return self.rough.in_units(np.array(means)).astype(np.float32)
 
 
 def recalibrating(start: Floats) -> Floats:

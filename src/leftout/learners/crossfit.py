@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -98,14 +99,13 @@ class CrossFit:
         return self._once[key]
 
     def train(self, workers: Workers) -> None:
-        if not self._needs_training:
+        if not self.needs_training:
             return
         learner = self.plan.learner
         shared = learner, workers.sent(self.table)
         splits = list(map(workers.sent, self.partition.splits))
-        bases = range(
-            len(learner._base_learners(self.plan.settings)) if workers.on_cluster() else 0
-        )
+        is_shared_out = workers.on_cluster() and self.sample.outcome.follow_up is None
+        bases = range(len(learner._base_learners(self.plan.settings)) if is_shared_out else 0)
         # The last base learner is the slowest, so it starts first.
         parts = [(at, split, base) for base in bases[::-1] for at, split in enumerate(splits)]
         share = WORK_OF_VALIDATION * bool(parts)
@@ -138,7 +138,13 @@ class CrossFit:
         return self._predictions(means)
 
     def by_repeat(
-        self, task: Task[Floats], rows: Integers, argument: Any, workers: Workers
+        self,
+        task: Task[Floats],
+        rows: Integers,
+        argument: Any,
+        workers: Workers,
+        *,
+        are_means: bool = True,
     ) -> Floats:
         """Answers by repeats by rows by outputs: what `task` gives for sorted, held-out rows."""
         workers, splits = self._trained(workers), self.partition.splits
@@ -154,7 +160,9 @@ class CrossFit:
                 shape = len(predicted), self.plan.repeats, len(rows), predicted.shape[2]
                 means = np.empty(shape, dtype=np.float32)
             places = np.searchsorted(rows, own_rows[at])
-            means[:, splits[at].repeat, places] = self._checked(predicted)
+            means[:, splits[at].repeat, places] = (
+                self._checked(predicted) if are_means else predicted
+            )
         assert means is not None
         return means
 
@@ -195,13 +203,13 @@ class CrossFit:
         require_memory(4.0 * len(question.masks) * per_mask + 8.0 * covariance, "The analysis")
 
     @property
-    def _needs_training(self) -> bool:
+    def needs_training(self) -> bool:
         """Whether there is something to fit that does not have to wait for a question."""
         return not self.plan.learner._refits and not self._models
 
     def _trained(self, workers: Workers) -> Workers:
         """Train if need be, and return the workers for the rest of the work."""
-        share = _SHARE_OF_TRAINING * self._needs_training
+        share = _SHARE_OF_TRAINING * self.needs_training
         self.train(workers.part(share))
         return workers.part(1 - share)
 
@@ -285,7 +293,8 @@ class CrossFit:
     def _with_targets(self) -> tuple[Partition, Population]:
         plan = self.plan
         plain = partition(self.table, plan.folds, plan.repeats, plan.seed, self.sample.folds)
-        return fold_targets(self.table, plain)
+        with working(plan.n_jobs, False) as workers:
+            return fold_targets(self.table, plain, workers.here)
 
 
 def _under_masks(
@@ -321,13 +330,14 @@ def _fit(
     piece: tuple[int, Split, list[ValidationFit]],
 ) -> tuple[int, Fitted]:
     (learner, table), (position, split, fits) = shared, piece
-    return position, learner._finish(split.taken_from(table), split.seed, fits)
+    finish = partial(learner._finish, fits=fits)
+    return position, split.learned(finish, table, as_rates=learner._learns_rates)
 
 
 def _answer(
     shared: tuple[Learner, Training, Task[Answer]], piece: _Piece
 ) -> tuple[int, Answer, list[dict[str, Any]]]:
     (learner, table, task), split = shared, piece.split
-    model = piece.model or learner._fit(split.taken_from(table), split.seed)
+    model = piece.model or split.learned(learner._fit, table, as_rates=learner._learns_rates)
     answer = task(model, table, split, piece.rows, piece.argument)
     return piece.number, answer, model.chosen()

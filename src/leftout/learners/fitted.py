@@ -31,6 +31,16 @@ class Fitted(ABC):
         """The settings that the fit chose, one entry for each model in it."""
         return []
 
+    def portable(self, rows: Encoded, masks: Booleans) -> "Fitted":
+        """A model that holds no row, and whose `unprojected` predictions under these masks are the
+        same. The `rows` only show what the inputs are."""
+        return self
+
+
+def places_of(masks: Booleans, among: Booleans) -> Integers:
+    place = {one.tobytes(): at for at, one in enumerate(among)}
+    return np.array([place[one.tobytes()] for one in masks])
+
 
 @dataclass(frozen=True)
 class OnInputs(Fitted):

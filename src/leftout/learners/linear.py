@@ -14,11 +14,11 @@ from sklearn.linear_model import enet_path
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.links import Link
-from leftout.learners.fitted import Fitted
+from leftout.learners.fitted import Fitted, places_of
 from leftout.learners.training import Training
 from leftout.learners.validation import ValidationFit, ValidationSplit
 from leftout.regression.glm import solve_glm, with_intercept
-from leftout.regression.ridge import Ridge
+from leftout.regression.ridge import Ridge, linear_sums
 
 _CELLS_AT_ONCE = 2**22
 
@@ -58,6 +58,28 @@ class _Calibration:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """A ridge's slopes under some masks, without the rows that they were fitted to."""
+
+    hidden: Booleans
+    slopes: Floats
+    """Masks by outputs by inputs."""
+    centre: Floats
+
+    def __call__(self, rows: Encoded, hidden: Booleans) -> Floats:
+        """Masks by rows by outputs, without an intercept."""
+        return self.sums(rows, places_of(hidden, self.hidden)).mT
+
+    def sums(self, rows: Encoded, masks: Integers | slice) -> Floats:
+        slopes = self.slopes[masks]
+        sums = linear_sums(rows.completed, slopes.reshape(-1, len(self.centre)))
+        return sums.reshape(*slopes.shape[:2], -1) - (slopes @ self.centre)[..., None]
+
+    def under(self, hidden: Booleans) -> "Lines":
+        return self
+
+
+@dataclass(frozen=True)
 class RefittedRidge:
     """Under a mask its slopes are a refit's.
 
@@ -83,16 +105,17 @@ class RefittedRidge:
 
     def __call__(self, rows: Encoded, hidden: Booleans) -> Floats:
         """Masks on the inputs by rows by outputs, without an intercept."""
-        n_outputs = len(self.targets)
-        index = np.empty((len(hidden), n_outputs, len(rows)))
-        for some in slices(len(hidden), _CELLS_AT_ONCE // (max(rows.values.shape) * n_outputs)):
-            targets, prices = (
-                np.tile(one, (len(hidden[some]), 1)) for one in (self.targets, self.prices)
-            )
-            each = np.repeat(hidden[some], n_outputs, axis=0)
-            slopes = self.ridge.slopes(targets, each, self.penalties, prices)
-            index[some] = self.ridge.sums(rows.completed, slopes).reshape(-1, *index.shape[1:])
+        index = np.empty((len(hidden), len(self.targets), len(rows)))
+        cells = max(rows.values.shape) * len(self.targets)
+        for some in slices(len(hidden), _CELLS_AT_ONCE // cells):
+            index[some] = self.under(hidden[some]).sums(rows, slice(None))
         return index.mT
+
+    def under(self, hidden: Booleans) -> Lines:
+        targets, prices = (np.tile(one, (len(hidden), 1)) for one in (self.targets, self.prices))
+        each = np.repeat(hidden, len(self.targets), axis=0)
+        slopes = self.ridge.slopes(targets, each, self.penalties, prices)
+        return Lines(hidden, slopes.reshape(len(hidden), len(self.targets), -1), self.ridge.centre)
 
 
 class RidgeChoice(NamedTuple):
@@ -146,11 +169,14 @@ def to_link_scale(changes: Floats, means: Floats, known: Training) -> Floats:
 
 @dataclass(frozen=True)
 class CalibratedRidge(Fitted):
-    index: RefittedRidge
+    index: RefittedRidge | Lines
     calibration: _Calibration
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         return self.calibration(self.index(rows, masks[:, rows.owner]))
+
+    def portable(self, rows: Encoded, masks: Booleans) -> "CalibratedRidge":
+        return CalibratedRidge(self.index.under(masks[:, rows.owner]), self.calibration)
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,26 @@ visible. That target is free of the outcome's noise, and errors that the two mea
 in their difference. Each pair of a mask and an output is one problem of a batch.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
-from leftout.learners.corrections import Correction, Reduction, by_problem, corrected, recalibrating
+from leftout.data.outcomes.links import Link
+from leftout.learners.corrections import (
+    Correction,
+    Reduced,
+    Reduction,
+    Rescaled,
+    by_problem,
+    corrected,
+    recalibrating,
+)
+from leftout.learners.fitted import Fitted
 from leftout.learners.leaves import Leaves
 from leftout.learners.linear import to_link_scale
 from leftout.learners.progress import advance, checkpoint
@@ -57,30 +68,66 @@ class KnownRows:
         return replace(self.training, targets=self.full).screened(quicker)
 
 
-def reduced_means(
-    known: KnownRows,
-    averages_of: Callable[[Encoded, Booleans], Floats],
-    rows: Encoded,
-    masks: Booleans,
-) -> Floats:
-    """Masks by rows by outputs. `averages_of` gives the rough predictions that are projected."""
-    project, (count, n_outputs) = Projection(known, rows.owner), known.full.shape
-    means = np.empty((len(masks), len(rows), n_outputs), dtype=np.float32)
-    runs = slices(len(rows), _ROWS_AT_ONCE)
-    cells = n_outputs * max(count + min(len(rows), _ROWS_AT_ONCE), len(rows.owner))
-    for some in slices(len(masks), _CELLS_AT_ONCE // cells):
-        reduction = None
-        for run in runs:
-            asked = rows.take(run)
-            if reduction is None:
-                # One call for both, since a base learner prepares for each mask at every call.
-                both = averages_of(asked.after(known.training.inputs), masks[some])
-                reduction, averages = project(masks[some], both[:, :count]), both[:, count:]
-            else:
-                averages = averages_of(asked, masks[some])
-            means[some, run] = reduction(asked, averages)
-            advance(len(averages) / len(masks) / len(runs))
-    return means
+@dataclass(frozen=True)
+class Projected(Fitted):
+    """A model whose rough predictions under a mask are the start of a projection."""
+
+    model: Fitted
+    """In the standard units of the known rows."""
+    known: KnownRows
+    centre: float
+    scale: float
+
+    def predict(self, rows: Encoded, masks: Booleans) -> Floats:
+        if not masks.any():
+            return self.unprojected(rows, masks).astype(np.float32)
+        project, (count, n_outputs) = Projection(self.known, rows.owner), self.known.full.shape
+        means = np.empty((len(masks), len(rows), n_outputs), dtype=np.float32)
+        rough, runs = self._rescaled, slices(len(rows), _ROWS_AT_ONCE)
+        cells = n_outputs * max(count + min(len(rows), _ROWS_AT_ONCE), len(rows.owner))
+        for some in slices(len(masks), _CELLS_AT_ONCE // cells):
+            reduction = None
+            for run in runs:
+                asked = rows.take(run)
+                if reduction is None:
+                    # One call for both, since a base learner prepares for each mask at every call.
+                    both = rough.standard(asked.after(self.known.training.inputs), masks[some])
+                    reduction, averages = project(masks[some], both[:, :count]), both[:, count:]
+                else:
+                    averages = rough.standard(asked, masks[some])
+                means[some, run] = rough.in_units(reduction(asked, averages))
+                advance(len(averages) / len(masks) / len(runs))
+        return means
+
+    def unprojected(self, rows: Encoded, masks: Booleans) -> Floats:
+        return self._rescaled.predict(rows, masks)
+
+    def base_learner(self, name: str) -> Fitted | None:
+        model = self.model.base_learner(name)
+        return model and replace(self._rescaled, model=model)
+
+    def chosen(self) -> list[dict[str, Any]]:
+        return self.model.chosen()
+
+    def portable(self, rows: Encoded, masks: Booleans) -> Rescaled:
+        return replace(self._rescaled, model=self.model.portable(rows, masks))
+
+    def reduced(self, masks: Booleans) -> Reduced:
+        """A model that holds no row, and that predicts the same under these masks."""
+        inputs = self.known.training.inputs
+        project, averages = (
+            Projection(self.known, inputs.owner),
+            self._rescaled.standard(inputs, masks),
+        )
+        each = [project(masks[[at]], averages[[at]]) for at in range(len(masks))]
+        return Reduced(self.portable(inputs, masks), masks, each)
+
+    @property
+    def _rescaled(self) -> Rescaled:
+        """A rate grows exponentially, so one unusual row could outweigh all others' errors."""
+        is_rate = self.known.training.link is Link.LOG
+        highest = float(trusted_range(self.known.full).max()) if is_rate else np.inf
+        return Rescaled(self.model, self.centre, self.scale, highest)
 
 
 class Projection:

@@ -18,6 +18,8 @@ class Learner(ABC):
     """Whether it holds every kind of base learner, so that no other can be recommended."""
     _refits = False
     """Whether each mask needs a fit of its own, so that predicting is nearly all the work."""
+    _learns_rates = True
+    """Whether it can learn a hazard, as a rate. Otherwise it is given pseudo-outcomes."""
     _takes_frame = False
     """Whether it may need the columns as the user gave them."""
     _notices: tuple[Notice, ...] = ()

@@ -38,6 +38,7 @@ class Refit(Learner):
 
     _name = "refit"
     _refits = True
+    _learns_rates = False
 
     def __init__(self, estimator: Any, sample: Sample) -> None:
         if isinstance(estimator, EstimatorPair):

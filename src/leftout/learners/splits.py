@@ -1,7 +1,9 @@
 """Which rows each model of a cross-fit is trained on, and which it predicts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +12,22 @@ from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.design.folds import keeps_whole
 from leftout.data.design.sampling_design import SamplingDesign, coded
 from leftout.errors import InputError
+from leftout.learners.fitted import Fitted
+from leftout.learners.risks import Risks, learn_risks
 from leftout.learners.training import Training
 
 MOST_PROBE_ROWS = 10_000
 _MOST_CROSSED_FOLDS = 10
 """Of each factor, since every pair of folds needs a model."""
+
+
+class Censored(NamedTuple):
+    """What a fold knows of a time to an event before its learner starts."""
+
+    risks: Risks
+    ends: Floats
+    pseudo_outcomes: Floats
+    """Of the training rows."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,7 @@ class Split:
     seed: int
     targets: Floats | None = None
     """Of the training rows, where the outcome makes them fold by fold."""
+    censored: Censored | None = None
 
     def for_regression(self, table: Training) -> Integers:
         """The places of as many training rows as a regression gains from."""
@@ -37,6 +51,18 @@ class Split:
         """The training rows, or some of them by their places."""
         training = table.view(self.training[some])
         return training if self.targets is None else replace(training, targets=self.targets[some])
+
+    def learned(
+        self, learn: Callable[[Training, int], Fitted], table: Training, *, as_rates: bool
+    ) -> Fitted:
+        """A time to an event is learned as its hazards' rates, or else as its pseudo-outcomes."""
+        training = self.taken_from(table)
+        if self.censored is None:
+            return learn(training, self.seed)
+        risks, ends, pseudo_outcomes = self.censored
+        if not as_rates:
+            return learn(replace(training, targets=pseudo_outcomes), self.seed)
+        return learn_risks(lambda rates: learn(rates, self.seed), training, risks, ends, self.seed)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Stacking (Wolpert, 1992): unlike base learners, averaged by how well they predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import iadd
 from typing import Any
@@ -11,13 +11,11 @@ import numpy as np
 from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
-from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted
 from leftout.learners.progress import advance, step_of
-from leftout.learners.projection import KnownRows, reduced_means
+from leftout.learners.projection import KnownRows, Projected
 from leftout.learners.training import Training
 from leftout.learners.validation import BaseLearner, ValidationFit, ValidationSplit
-from leftout.regression.terms import trusted_range
 from leftout.settings.stack import StackSettings
 
 WORK_OF_VALIDATION = 0.6
@@ -25,41 +23,22 @@ WORK_OF_VALIDATION = 0.6
 
 
 @dataclass(frozen=True)
-class Stack(Fitted):
+class Average(Fitted):
     base_learners: dict[str, Fitted]
     weights: Floats
     """They stay the same under every mask. The base learners were trained on the known rows, so
     new weights would favour whichever has fitted most noise there."""
-    centre: float
-    scale: float
-    known: KnownRows
-    baselines: dict[str, Fitted]
+    baselines: dict[str, Fitted] = field(default_factory=dict)
     """The usual models, which are kept for comparison even where they have no weight."""
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
-        if not masks.any():
-            return self.unprojected(rows, masks).astype(np.float32)
-        means = reduced_means(self.known, self._averages, rows, masks)
-        np.minimum(means, self._highest, out=means)
-        means *= self.scale
-        return np.add(means, self.centre, out=means)
-
-    def unprojected(self, rows: Encoded, masks: Booleans) -> Floats:
-        return self.centre + self.scale * self._averages(rows, masks)
-
-    def _averages(self, rows: Encoded, masks: Booleans) -> Floats:
-        return np.minimum(_average(self.base_learners, self.weights, rows, masks), self._highest)
-
-    @property
-    def _highest(self) -> float:
-        """A rate grows exponentially, so one unusual row could outweigh all others' errors."""
-        is_rate = self.known.training.link is Link.LOG
-        return float(trusted_range(self.known.full).max()) if is_rate else np.inf
+        weighted = zip(self.base_learners.values(), self.weights, strict=True)
+        return reduce(
+            iadd, (weight * one.predict(rows, masks) for one, weight in weighted if weight)
+        )
 
     def base_learner(self, name: str) -> Fitted | None:
-        if (model := (self.baselines | self.base_learners).get(name)) is None:
-            return None
-        return replace(self, base_learners={name: model}, weights=np.ones(1))
+        return (self.baselines | self.base_learners).get(name)
 
     def chosen(self) -> list[dict[str, Any]]:
         weights = {
@@ -69,6 +48,10 @@ class Stack(Fitted):
         }
         return [weights, *(entry for one in self.base_learners.values() for entry in one.chosen())]
 
+    def portable(self, rows: Encoded, masks: Booleans) -> "Average":
+        models = {name: one.portable(rows, masks) for name, one in self.base_learners.items()}
+        return Average(models, self.weights)
+
 
 def fit_stack(
     learners: Sequence[BaseLearner],
@@ -76,7 +59,7 @@ def fit_stack(
     seed: int,
     fits: Sequence[ValidationFit] = (),
     with_trees: bool = False,
-) -> Stack:
+) -> Projected:
     """`fits` are any validation fits made elsewhere. Without trees, every learner is kept."""
     training, centre, scale = training.standardised()
     split, fits, settings = ValidationSplit(training, seed), list(fits), training.settings.stack
@@ -95,17 +78,12 @@ def fit_stack(
         kept = np.flatnonzero((weights > 0) | (not with_trees))
         models = {fits[at].name: fits[at].finished(split) for at in kept}
 
-    nothing = np.zeros((1, training.inputs.owner.max() + 1), dtype=bool)
-    full = _average(models, weights[kept], split.known.inputs, nothing)[0]
+    baselines = {one.name: own for one in fits if (own := one.as_baseline(split)) is not None}
+    average = Average(models, weights[kept], baselines)
+    full = average.in_full(split.known.inputs)
     noise = float(design.mean(_squared_errors(weights, errors))) / len(training) + 1e-12
     known = KnownRows(split.known, full, noise, split.ridge.compact(), with_trees, split.screening)
-    baselines = {one.name: own for one in fits if (own := one.as_baseline(split)) is not None}
-    return Stack(models, weights[kept], centre, scale, known, baselines)
-
-
-def _average(models: dict[str, Fitted], weights: Floats, rows: Encoded, masks: Booleans) -> Floats:
-    weighted = zip(models.values(), weights, strict=True)
-    return reduce(iadd, (weight * one.predict(rows, masks) for one, weight in weighted if weight))
+    return Projected(average, known, centre, scale)
 
 
 def ensemble_weights(

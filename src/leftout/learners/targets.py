@@ -1,7 +1,8 @@
 """From a sample to the table that learners train on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +10,17 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.follow_up import FollowUp
-from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.sample import Sample, Subgroups
+from leftout.estimand.concordance import Incidence
+from leftout.estimand.log_rank import LogRank
 from leftout.estimand.population import Population
-from leftout.learners.censoring import censoring_effects, pseudo_outcomes
 from leftout.learners.frames import training_inputs
 from leftout.learners.plan import Plan
-from leftout.learners.splits import Partition, partition
+from leftout.learners.pseudo_outcomes import FollowUpModel
+from leftout.learners.splits import Censored, Partition, Split, partition
 from leftout.learners.training import Training
+from leftout.settings import Settings
 
 
 def training_table(
@@ -29,7 +32,7 @@ def training_table(
     expected = np.zeros((1 + len(groups), n_columns), dtype=bool)
     for mask, group in zip(expected[1:], groups, strict=True):
         mask[list(group)] = True
-    table = _table_of(sample, inputs, expected, plan)
+    table = _table_of(sample, inputs, expected, plan.settings)
     mean = float(table.targets.mean())
     if sample.outcome.type == "continuous" and abs(mean) > 100 * table.targets.std():
         # Predictions are held in single precision, which such an offset would use up.
@@ -37,51 +40,76 @@ def training_table(
     return table
 
 
-def fold_targets(table: Training, plain: Partition) -> tuple[Partition, Population]:
-    """The splits with any targets of their own, and the targets that predictions are judged on."""
+def fold_targets(
+    table: Training, plain: Partition, each: Callable[..., Iterable[Any]] = map
+) -> tuple[Partition, Population]:
+    """The splits with any targets of their own, and the targets that predictions are judged on.
+
+    `each` is like `map`.
+    """
     assert table.outcome is not None
     population = _population_of(table.outcome, table.targets, table.design)
-    if (follow_up := _censored(table.outcome)) is None:
+    if (follow_up := table.outcome.follow_up) is None:
         return plain, population
+    ends = follow_up.step_ends(table.settings.hazards.time_steps)
+    times = _times_of_events(follow_up, ends, table.settings.hazards.times_of_a_concordance)
+
+    def of_a_split(split: Split) -> tuple[Split, list[Floats]]:
+        model = FollowUpModel.fit(table, follow_up, ends, split.training, split.seed)
+        pseudo = model.pseudo_outcomes(table, follow_up, times)
+        censored = Censored(model.risks, ends, pseudo.first[split.training])
+        judged = pseudo.first, pseudo.second, pseudo.incidence
+        of_the_test = pseudo.events, pseudo.expected, pseudo.modelled, pseudo.slope
+        own = replace(split, targets=pseudo.imputed[split.training], censored=censored)
+        return own, [one[split.held_out] for one in (*judged, *of_the_test)]
+
+    splits, parts = zip(*each(of_a_split, plain.splits), strict=True)
     # Each row is judged on pseudo-outcomes from the hazard models that never saw it.
-    judged, splits = np.zeros((3, *table.targets.shape)), []
-    for split in plain.splits:
-        pseudo = pseudo_outcomes(table, follow_up, split.training, split.seed)
-        judged[:, split.held_out] += np.array(pseudo)[:, split.held_out] / len(plain.folds)
-        splits.append(replace(split, targets=pseudo.first[split.training]))
-    first, second, cumulative = judged
-    censoring = censoring_effects(table, cumulative) if first.shape[1] > 1 else None
-    population = replace(population, targets=first, excess=first**2 - second, censoring=censoring)
-    return replace(plain, splits=splits), population
+    first, second, cumulative, counts, expected, modelled, slope = sums = [
+        np.zeros((len(table), one.shape[1]), one.dtype) for one in parts[0]
+    ]
+    for split, part in zip(splits, parts, strict=True):
+        for total, own in zip(sums, part, strict=True):
+            total[split.held_out] += own / len(plain.folds)
+    events = np.unique(follow_up.time[follow_up.causes == follow_up.cause])
+    is_one_time = np.bincount(np.searchsorted(times, events), minlength=len(times)) <= 1
+    incidence = Incidence(cumulative, is_one_time, 1 + np.searchsorted(times, follow_up.horizons))
+    horizons = None if follow_up.target == "risk" else np.array(follow_up.horizons)
+    log_rank = LogRank(counts, expected, modelled, slope, horizons)
+    population = replace(population, log_rank=log_rank, incidence=incidence)
+    if not follow_up.is_complete:
+        population = replace(population, targets=first, excess=first**2 - second)
+    return replace(plain, splits=list(splits)), population
 
 
-def new_population(new: Sample, inputs: Encoded, plan: Plan, offset: float) -> Population:
+def new_population(
+    new: Sample, inputs: Encoded, settings: Settings, seed: int, offset: float
+) -> Population:
     """The targets of rows that a fit has not seen, less the `offset` of the fit's own table.
 
     Censoring may differ from the fit's, so its models are cross-fitted again, on these rows.
     """
-    no_masks = np.zeros((1, len(new.columns)), dtype=bool)
-    table = _table_of(new, inputs, no_masks, plan)
-    if _censored(new.outcome) is None:
+    table = _table_of(new, inputs, np.zeros((1, len(new.columns)), dtype=bool), settings)
+    if new.outcome.follow_up is None:
         return _population_of(new.outcome, table.targets - offset, new.design)
-    plain = partition(table, plan.settings.censoring.folds_of_new_rows, 1, plan.seed, None)
-    return fold_targets(table, plain)[1]
+    return fold_targets(table, partition(table, settings.hazards.folds_of_new_rows, 1, seed, None))[
+        1
+    ]
+
+
+def _times_of_events(follow_up: FollowUp, ends: Floats, count: int) -> Floats:
+    """The horizons, and ends of steps between which equally many events lie."""
+    steps = np.searchsorted(ends, follow_up.time[follow_up.causes == follow_up.cause])
+    if len(np.unique(steps)) > count:
+        steps = np.quantile(steps, np.arange(1, count + 1) / count, method="higher")
+    return np.union1d(ends[steps], follow_up.horizons)
 
 
 def _population_of(outcome: Outcome, targets: Floats, design: SamplingDesign) -> Population:
-    follow_up = outcome.follow_up
-    restricted_to = follow_up.horizons if follow_up and follow_up.target != "risk" else ()
-    link = Link.LOGIT if outcome.type == "risk" else outcome.link
-    return Population(targets, design, None, outcome.target_kind, restricted_to, link=link)
+    return Population(targets, design, kind=outcome.target_kind, link=outcome.link)
 
 
-def _censored(outcome: Outcome) -> FollowUp | None:
-    """The follow-up, if it leaves some row's outcome unknown."""
-    follow_up = outcome.follow_up
-    return follow_up if follow_up is not None and follow_up.lost.any() else None
-
-
-def _table_of(sample: Sample, inputs: Encoded, expected: Booleans, plan: Plan) -> Training:
+def _table_of(sample: Sample, inputs: Encoded, expected: Booleans, settings: Settings) -> Training:
     outcome, design = sample.outcome, sample.design
     return Training(
         inputs,
@@ -90,6 +118,6 @@ def _table_of(sample: Sample, inputs: Encoded, expected: Booleans, plan: Plan) -
         design,
         expected,
         table_rows=len(design),
-        settings=plan.settings,
+        settings=settings,
         outcome=outcome,
     )

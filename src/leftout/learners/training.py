@@ -8,7 +8,7 @@ from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
-from leftout.data.outcomes.outcome import Outcome
+from leftout.data.outcomes.outcome import Count, Outcome
 from leftout.data.sample import class_codes
 from leftout.regression.screening import Screening, screen
 from leftout.regression.stepwise import Response
@@ -78,12 +78,11 @@ class Training:
     def screened(self, settings: RegressionSettings | None = None) -> Screening:
         return screen(self.inputs, self.targets, self.design, settings or self.settings.regression)
 
-    def as_rates(self, counts: Floats, exposure: Floats) -> "Training":
-        """The rows that have some exposure, with their rate as the target."""
-        rates = (counts / np.maximum(exposure, 1e-300))[:, None]
-        design = self.design.within(exposure)
-        exposed = replace(self, targets=rates, link=Link.LOG, design=design, outcome=None)
-        return exposed.take(exposure > 0)
+    def as_rates(self, counts: Floats | Booleans, exposure: Floats) -> "Training":
+        """With each row's rate as the target. Every exposure is above zero."""
+        design = replace(self.design.within(exposure), precision=exposure / exposure.max())
+        outcome = Count("events", "count", counts / exposure, exposure=exposure)
+        return replace(self, targets=outcome.targets, link=Link.LOG, design=design, outcome=outcome)
 
     def possible(self, means: Floats) -> Floats:
         """Predictions, brought within what the outcome allows."""

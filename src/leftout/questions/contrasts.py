@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from leftout.data.columns.encoding import Encoded
+from leftout.estimand.population import Population
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question
 from leftout.estimand.request import Request
@@ -55,19 +56,11 @@ def measure_terms(
     fits = list(dict.fromkeys(part.fit for part in families.parts))
     share = workers.part((1 - _WORK_OF_TESTS - _WORK_OF_A_BATCH * bool(batch)) / len(fits))
     predicted = {one: (predict or _predict)(one, question, share) for one in fits}
-    each = [
-        HeldOut(
-            question,
-            part.population,
-            predicted[part.fit][0].of_outputs(part.outputs),
-            predicted[part.fit][1],
-            workers.here,
-            fit.plan.settings,
-            partial(undersmoothed, fit.plan.settings),
-            partial(_advance, workers.part(_WORK_OF_TESTS / len(families.parts))),
-        )
-        for part in families.parts
-    ]
+    share, each = workers.part(_WORK_OF_TESTS / len(families.parts)), []
+    for part in families.parts:
+        predictions, inputs = predicted[part.fit]
+        own = predictions.of_outputs(part.outputs)
+        each.append(held_out_in(fit, question, part.population, own, inputs, share))
     assessments = [assess(held_out) for held_out in each]
     terms = [*request.groups, *(batch.columns if batch else ())]
     if not fit.plan.settings.columns.keeps_covariance(len(terms), batch is not None):
@@ -79,6 +72,19 @@ def measure_terms(
     estimates = gather(terms, families.subgroups, question, assessments)
     estimates = replace(estimates, targets=families.targets, target_kind=families.target_kind)
     return Measured(estimates, assessments, each)
+
+
+def held_out_in(
+    fit: CrossFit,
+    question: Question,
+    population: Population,
+    predictions: Predictions,
+    inputs: Encoded,
+    workers: Workers,
+) -> HeldOut:
+    settings = fit.plan.settings
+    how = workers.here, settings, partial(undersmoothed, settings), partial(_advance, workers)
+    return HeldOut(question, population, predictions, inputs, *how)
 
 
 def _advance(workers: Workers, share: float) -> None:

@@ -73,8 +73,9 @@ def leading_curves(fit: CrossFit, subjects: Sequence[Subject], workers: Workers)
     return tuple(curve for own in subjects for curve in known[own])
 
 
-def target_labels(sample: Sample) -> Sequence[str]:
-    labels = sample.outcome.target_labels or [""]
+def target_labels(sample: Sample, n_outputs: int) -> Sequence[str]:
+    """A hazard ratio is one for all horizons."""
+    labels = sample.outcome.target_labels if n_outputs > 1 else [""]
     return [label if isinstance(label, str) else f"{label:.12g}" for label in labels]
 
 
@@ -142,7 +143,7 @@ def _by_target(
             shared_with=tuple(one.name for one in others),
             target_kind="horizon" if has_horizons(sample) else "class",
         )
-        for target, label in enumerate(target_labels(sample))
+        for target, label in enumerate(target_labels(sample, effects.estimate.shape[1]))
     )
 
 

@@ -1,16 +1,17 @@
 """In which direction each column acts: its slope, and its curve."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from leftout.arrays import Floats, Integers
 from leftout.data.columns.column import Column
 from leftout.data.sample import Sample
-from leftout.errors import InputError
+from leftout.errors import InputError, require_choice
 from leftout.estimand.question import question_about
 from leftout.estimand.request import Request, positions_in
+from leftout.inference.ratios import LogRatios
 from leftout.inference.slopes import LeastSquares, PartiallyLinear
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.workers import Workers
@@ -24,28 +25,47 @@ from leftout.questions.curves import (
 )
 from leftout.questions.limits import require_narrow
 from leftout.questions.partially_linear import Subject, at_reference, reference_row, regressions
+from leftout.questions.ratios import linear_predictors, ratio_of, ratio_regressions
 from leftout.questions.record import diagnostics_of, settings_of
 from leftout.questions.redundancy import named_set, redundant_with
+from leftout.questions.units import Per, units_of
 from leftout.regression.splines import ColumnBasis, level_basis, line_basis
 from leftout.results.effects import Effects, Slope
 
 
-def effects_of(fit: CrossFit, columns: Any) -> Effects:
-    sample = fit.sample
-    positions = _asked(fit, columns)
+class Asked(NamedTuple):
+    positions: list[int]
+    ratio: str
+    """What the effects are ratios of. Empty for differences."""
+    units: dict[int, Per]
+
+
+def check_effects(fit: CrossFit, columns: Any, scale: str, per: Any) -> Asked:
+    """Read the arguments, and refuse wrong ones, without training."""
+    require_choice("scale", scale, ("difference", "ratio"))
+    positions, ratio = (
+        _asked(fit, columns),
+        ratio_of(fit.sample.outcome) if scale == "ratio" else "",
+    )
+    return Asked(positions, ratio, units_of(fit.sample, positions, per))
+
+
+def effects_of(fit: CrossFit, columns: Any, scale: str = "difference", per: Any = None) -> Effects:
+    sample, asked = fit.sample, check_effects(fit, columns, scale, per)
+    positions = asked.positions
     request = Request({sample.columns[at].name: (at,) for at in positions})
     question = question_about(sample, request.groups, "conditional", "r2", fit.plan.seed)
     fit.require_room(question, 1)
     with fit.working() as workers:
         full = full_predictions(fit, workers.part(0.2))
-        slopes, curves = _fitted(fit, list(request.groups.values()), workers.part(0.7))
+        slopes, curves = _fitted(fit, asked, list(request.groups.values()), workers.part(0.7))
         without_curve = [at for at, own in zip(positions, curves, strict=True) if own is None]
         if sets := _sets_of(fit, without_curve, full.held_out[0].mean(axis=0, dtype=float)):
-            shared_slopes, shared_curves = _fitted(fit, sets, workers.part(0.1))
+            shared_slopes, shared_curves = _fitted(fit, asked, sets, workers.part(0.1))
             slopes, curves = slopes + shared_slopes, curves + shared_curves
 
     explained = full.evaluate(question.measure, fit.population, 0)[0]
-    settings = settings_of(fit, request, "effects", question)
+    settings = settings_of(fit, request, "effects", question) | {"ratio": asked.ratio}
     names = [column.name for column in sample.columns]
     fewest = fit.plan.settings.findings.curves.fewest_rows
     rare = {names[at]: _rare_values(sample.columns[at], fewest) for at in positions}
@@ -92,53 +112,70 @@ def _sets_of(fit: CrossFit, columns: Sequence[int], predicted: Floats) -> list[S
 
 
 def _fitted(
-    fit: CrossFit, subjects: Sequence[Subject], workers: Workers
+    fit: CrossFit, asked: Asked, subjects: Sequence[Subject], workers: Workers
 ) -> tuple[list[Slope], list[Curves | None]]:
-    sample = fit.sample
-    rows: Integers = np.arange(len(sample.design))
-    references = at_reference(fit, subjects, rows, workers)
-    model = regressions(fit, subjects, rows, references)
-    slopes = list(_slopes(sample, subjects, model))
+    rows: Integers = np.arange(len(fit.sample.design))
+    predict, regress = (
+        (linear_predictors, ratio_regressions) if asked.ratio else (at_reference, regressions)
+    )
+    references = predict(fit, subjects, rows, workers)
+    model = regress(fit, subjects, rows, references)
+    slopes = list(_slopes(fit.sample, subjects, asked.units, model))
     if len(rows) > (most_rows := fit.plan.settings.findings.curves.most_rows):
         rows = some_rows(len(rows), most_rows)
-        model = regressions(fit, subjects, rows, references[:, rows])
+        model = regress(fit, subjects, rows, references[:, rows])
     return slopes, curves_from(fit, dict(enumerate(subjects)), rows, model)
 
 
-def _slopes(sample: Sample, subjects: Sequence[Subject], model: PartiallyLinear) -> Iterator[Slope]:
-    columns = [sample.columns[own[0]] for own in subjects]
-    bases = [(line_basis if one.levels is None else level_basis)(one.values) for one in columns]
+def _slopes(
+    sample: Sample, subjects: Sequence[Subject], units: Mapping[int, Per], model: PartiallyLinear
+) -> Iterator[Slope]:
+    columns, pers = (
+        [sample.columns[own[0]] for own in subjects],
+        [units.get(own[0]) for own in subjects],
+    )
+    cells = [
+        one.values if per is None else per.of(one.values)
+        for one, per in zip(columns, pers, strict=True)
+    ]
+    bases = [
+        (line_basis if per else level_basis)(own) for own, per in zip(cells, pers, strict=True)
+    ]
 
     def functions(term: int, rows: Integers) -> Floats:
-        return bases[term](columns[term].values[rows])
+        return bases[term](cells[term][rows])
 
     for term, regression in enumerate(model.fit(functions, range(len(subjects)))):
         others = tuple(sample.columns[at].name for at in subjects[term][1:])
-        for slope in _slopes_of(sample, columns[term], bases[term], regression):
+        for slope in _slopes_of(sample, columns[term], pers[term], bases[term], regression):
             yield slope._replace(shared_with=others)
 
 
 def _slopes_of(
-    sample: Sample, column: Column, basis: ColumnBasis, regression: LeastSquares
+    sample: Sample, column: Column, per: Per | None, basis: ColumnBasis, regression: LeastSquares
 ) -> Iterator[Slope]:
     """A number's slope, or each level's difference from the commonest, for each target."""
     compared: Sequence[tuple[str, ...]] = [()]
-    if column.levels is not None:
+    labels = target_labels(sample, regression.n_outputs)
+    if per is None:
+        assert column.levels is not None
         reference = column.values[[reference_row(column)]]
         others = basis.points[basis.points != reference]
         compared = [(column.levels[int(at)], column.levels[int(reference[0])]) for at in others]
-        words = [" - ".join(pair) for pair in compared]
+        words = [
+            (" / " if isinstance(regression, LogRatios) else " - ").join(pair) for pair in compared
+        ]
         estimate, error, _ = regression.contrasts(basis(others) - basis(reference))
     else:
-        words = ["per day" if column.name in sample.dates else "per unit"]
-        estimate = error = np.full((1, len(target_labels(sample))), np.nan)
+        words = [per.words]
+        estimate = error = np.full((1, len(labels)), np.nan)
         if len(basis.knots):
             rise = regression.contrasts(np.diff(basis(basis.knots), axis=0))
             run = np.ptp(basis.knots)
             estimate, error = rise.estimate / run, rise.std_error / run
     preposition = "at horizon" if has_horizons(sample) else "for"
     for at, contrast in enumerate(words):
-        for target, label in enumerate(target_labels(sample)):
+        for target, label in enumerate(labels):
             described = f"{contrast}, {preposition} {label}" if label else contrast
             numbers = float(estimate[at, target]), float(error[at, target])
             yield Slope(column.name, described, *numbers, compared[at])

@@ -117,8 +117,8 @@ def _refitted(
             altered = altered.with_cells_from(inputs, columns, _indicating(inputs, column))
             hidden[column] = False
         expected = np.unique([np.zeros_like(hidden), hidden], axis=0)
-        training = split.taken_from(replace(table, inputs=altered, expected=expected))
-        fitted = learner._fit(training, split.seed)
+        own = replace(table, inputs=altered, expected=expected)
+        fitted = split.learned(learner._fit, own, as_rates=learner._learns_rates)
         means.append(fitted.predict(altered.take(rows), hidden[None])[0])
         advance(1 / len(masks))
     return np.array(means)

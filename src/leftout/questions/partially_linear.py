@@ -1,18 +1,20 @@
 """The partially linear regressions from which slopes and curves come."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.data.columns.column import Column
+from leftout.data.columns.encoding import Encoded
+from leftout.estimand.population import Population
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import question_about
 from leftout.inference.held_out import HeldOut
-from leftout.inference.slopes import PartiallyLinear
+from leftout.inference.slopes import Functions, PartiallyLinear
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.fitted import Fitted
 from leftout.learners.splits import Split
@@ -25,6 +27,8 @@ _CELLS_AT_ONCE = 2**25
 
 Subject = tuple[int, ...]
 """The column whose effect is wanted, and then any others that are not held as they are."""
+View = Callable[[Fitted, Training, Split], Fitted]
+"""What is asked in the place of a split's model."""
 
 
 class _Change(NamedTuple):
@@ -33,55 +37,81 @@ class _Change(NamedTuple):
     """The row whose cells they get."""
 
 
+def _as_it_is(model: Fitted, table: Training, split: Split) -> Fitted:
+    return model
+
+
 def at_reference(
-    fit: CrossFit, subjects: Sequence[Subject], rows: Integers, workers: Workers
+    fit: CrossFit,
+    subjects: Sequence[Subject],
+    rows: Integers,
+    workers: Workers,
+    view: View = _as_it_is,
 ) -> Floats:
     """Subjects by rows by outputs: held-out predictions, with the subject at a typical value.
 
     Any prediction that is free of the subject would do. Beyond the leading columns, where the
     choice makes no difference, the quick one under a mask is taken.
     """
+
+    def averaged(task: Callable[..., Floats], argument: Any, share: float) -> Floats:
+        how = {"are_means": view is _as_it_is}
+        return fit.by_repeat(partial(task, view), rows, argument, workers.part(share), **how).mean(
+            axis=1
+        )
+
+    def at_typical_values(some: Sequence[Subject], share: float) -> Floats:
+        changes = [_Change(own, reference_row(fit.sample.columns[own[0]])) for own in some]
+        parts = slices(len(changes), _CELLS_AT_ONCE // (len(rows) * len(fit.table.inputs.owner)))
+        return np.concatenate(
+            [averaged(_with_donated_cells, changes[one], share / len(parts)) for one in parts]
+        )
+
     firsts = [own[0] for own in subjects]
     if not are_many(fit, len(firsts)):
-        return _at_typical_values(fit, subjects, rows, workers)
+        return at_typical_values(subjects, 1)
     leads = np.isin(firsts, leading_columns(fit, firsts))
     masks = np.zeros((len(subjects), len(fit.sample.columns)), dtype=bool)
     for mask, own in zip(masks, subjects, strict=True):
         mask[list(own)] = True
-    means = fit.by_repeat(_unprojected, rows, masks, workers.part(0.5)).mean(axis=1)
-    leading = list(compress(subjects, leads))
-    means[leads] = _at_typical_values(fit, leading, rows, workers.part(0.5))
+    means = averaged(_unprojected, masks, 0.5)
+    means[leads] = at_typical_values(list(compress(subjects, leads)), 0.5)
     return means
-
-
-def _at_typical_values(
-    fit: CrossFit, subjects: Sequence[Subject], rows: Integers, workers: Workers
-) -> Floats:
-    changes = [_Change(own, reference_row(fit.sample.columns[own[0]])) for own in subjects]
-    parts = slices(len(changes), _CELLS_AT_ONCE // (len(rows) * len(fit.table.inputs.owner)))
-    share = workers.part(1 / len(parts))
-    each = [fit.by_repeat(_with_donated_cells, rows, changes[some], share) for some in parts]
-    return np.concatenate([by_repeat.mean(axis=1) for by_repeat in each])
 
 
 def regressions(
     fit: CrossFit, subjects: Sequence[Subject], rows: Integers, references: Floats
 ) -> PartiallyLinear:
     """On some of the rows, given `at_reference` for them."""
-    sample, inputs, population = fit.sample, fit.table.inputs, fit.population
+    inputs, population = fit.table.inputs, fit.population
     if len(rows) < len(inputs):
         inputs, population = inputs.take(rows), population.take(rows)
+    held_out = with_references(fit, subjects, inputs, population, references)
+    return PartiallyLinear(held_out, probes_of(fit, subjects, rows))
+
+
+def with_references(
+    fit: CrossFit,
+    subjects: Sequence[Subject],
+    inputs: Encoded,
+    population: Population,
+    references: Floats,
+) -> HeldOut:
+    """In the place of each subject's reduced predictions."""
     groups = {str(at): own for at, own in enumerate(subjects)}
-    question = question_about(sample, groups, "conditional", "r2", fit.plan.seed)
+    question = question_about(fit.sample, groups, "conditional", "r2", fit.plan.seed)
     means = np.zeros((len(question.masks), 1, *references.shape[1:]), dtype=np.float32)
     means[question.without, 0] = references
-    held_out = HeldOut(question, population, Predictions(means, [None]), inputs)
-    settings = fit.plan.settings
+    predictions = Predictions(means, [None])
+    return HeldOut(question, population, predictions, inputs, settings=fit.plan.settings)
 
+
+def probes_of(fit: CrossFit, subjects: Sequence[Subject], rows: Integers) -> Functions:
     def probes(term: int, some: Integers) -> Floats:
-        return _probes(sample.columns[subjects[term][0]], rows[some], settings.findings.curves)
+        column = fit.sample.columns[subjects[term][0]]
+        return _probes(column, rows[some], fit.plan.settings.findings.curves)
 
-    return PartiallyLinear(replace(held_out, settings=settings), probes)
+    return probes
 
 
 def reference_row(column: Column) -> int:
@@ -122,12 +152,13 @@ def _probes(column: Column, rows: Integers, settings: CurveSettings) -> Floats:
 
 
 def _unprojected(
-    model: Fitted, table: Training, split: Split, rows: Integers, masks: Booleans
+    view: View, model: Fitted, table: Training, split: Split, rows: Integers, masks: Booleans
 ) -> Floats:
-    return model.unprojected(table.inputs.take(rows), masks)
+    return view(model, table, split).unprojected(table.inputs.take(rows), masks)
 
 
 def _with_donated_cells(
+    view: View,
     model: Fitted,
     table: Training,
     split: Split,
@@ -152,7 +183,7 @@ def _with_donated_cells(
         altered = altered.with_cells_from(
             inputs, np.r_[np.full(len(rows), moved[0]), moved[change]], donors
         )
-    predicted = model.in_full(altered)
+    predicted = view(model, table, split).in_full(altered)
     means = np.repeat(predicted[None, : len(rows)], len(changes), axis=0)
     means[differs] = predicted[len(rows) :]
     return means

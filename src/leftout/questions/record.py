@@ -42,11 +42,12 @@ def settings_of(fit: "CrossFit", request: Request, kind: str, question: Question
         groups={term: tuple(names[at] for at in group) for term, group in request.groups.items()},
         adjusted_for=tuple(name for at, name in enumerate(names) if at not in grouped),
         by=None if subgroups is None else subgroups.name,
-        subgroup_rows=_subgroup_rows(subgroups),
+        subgroup_rows=subgroup_rows(subgroups),
         missing_cells=sum(int(np.isnan(column.values).sum()) for column in sample.columns),
         normal_ranges={one.name: one.normal_range for one in sample.columns if one.normal_range},
         screened=plan.learner._screens
         and len(fit.table.inputs.owner) > plan.settings.network.room(n_rows),
+        learned_hazards=plan.learner._learns_rates and sample.outcome.follow_up is not None,
         scale=fit.table.link.of_each.value,
         labels=labels_of(sample),
         shapley_subsets=None if drawn is None else len(drawn),
@@ -106,7 +107,7 @@ def diagnostics_of(
     )
 
 
-def _subgroup_rows(subgroups: Subgroups | None) -> dict[str, int]:
+def subgroup_rows(subgroups: Subgroups | None) -> dict[str, int]:
     if subgroups is None:
         return {}
     return {label: int(np.sum(subgroups.codes == at)) for at, label in enumerate(subgroups.labels)}

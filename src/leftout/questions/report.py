@@ -40,6 +40,8 @@ _QUESTIONS = (
     ("select()", "Which few terms predict nearly as well as all"),
     ("check()", "How this fit compares with the usual models"),
     ("predict(X), validate(X)", "Predictions for new rows, and how good they are"),
+    ("added_value()", "What a term adds to a risk model's discrimination and net benefit"),
+    ("model()", "A model to hand on, without the rows"),
     ("report(path)", "One page with all that needs no further input"),
 )
 

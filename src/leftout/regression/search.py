@@ -27,7 +27,7 @@ class Search:
     """As in multivariate adaptive regression splines (Friedman, 1991), with steps beside hinges."""
 
     def __init__(self, basis: Basis) -> None:
-        self._basis, self._values, self._settings = basis, basis.values, basis.settings
+        self.basis, self._values, self._settings = basis, basis.values, basis.settings
         is_factor = (basis.terms.degree == 1) & ~basis.terms.is_of(*WAVES)
         self._factors, self._features = basis.terms[is_factor], basis.features[:, is_factor]
         self._curved = basis.terms.input[basis.terms.shape[:, 0] == Shape.SQUARE, 0]
@@ -37,7 +37,7 @@ class Search:
 
         Terms that are `known` from most of the same rows leave one round to do.
         """
-        basis, settings = self._basis, self._settings
+        basis, settings = self.basis, self._settings
         limit = settings.terms_for(len(self._values))
         if known is None:
             chosen, _ = select(response, basis.features, basis.prices, limit * 3 // 4)

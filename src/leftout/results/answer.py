@@ -2,12 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from leftout.errors import InputError
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.html import pages
 from leftout.results.io import paper, storage
@@ -19,16 +17,6 @@ from leftout.results.text import printout
 
 if TYPE_CHECKING:
     from leftout.results.plots.drawing import Drawing
-
-_OTHER_WRITERS = {
-    **dict.fromkeys(paper.SUFFIXES, "export(path)"),
-    **dict.fromkeys((".html", ".htm"), "report(path)"),
-    **dict.fromkeys((".csv", ".tsv", ".txt"), "table().to_csv(path)"),
-    **dict.fromkeys((".png", ".svg", ".pdf", ".jpg"), "plot().figure.savefig(path)"),
-    **dict.fromkeys((".xls", ".doc", ".rtf"), "export(path), with .xlsx or .docx"),
-    **dict.fromkeys((".pkl", ".pickle", ".joblib"), "pickle.dump"),
-    ".parquet": "table().to_parquet(path)",
-}
 
 
 class Answer(ABC):
@@ -120,12 +108,6 @@ class Answer(ABC):
         InputError
             If the name ends like another kind of file, such as ``.csv`` or ``.docx``.
         """
-        suffix = Path(path).suffix.lower()
-        if suffix in _OTHER_WRITERS:
-            raise InputError(
-                f"save writes leftout's own format, which is not a {suffix} file. For that, use "
-                f"{_OTHER_WRITERS[suffix]}. To save, end the name in .leftout."
-            )
         storage.write_answer(self, path)
 
     def _names(self, labels: Mapping[str, str] | None = None) -> DisplayNames:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from leftout.errors import require_choice
 from leftout.inference.intervals import pointwise_quantile
 from leftout.results.answer import Answer
 from leftout.results.curves import Curve
@@ -14,13 +15,14 @@ from leftout.results.diagnostics import Diagnostics
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions, check_level
 from leftout.results.section import Block, Folded, Plot, Row, RowGroup, Section, Table
-from leftout.results.text import wording
+from leftout.results.text import ratios, wording
 from leftout.results.text.curves import METHODS, READING, REFERENCES, curves_caption
-from leftout.results.text.formatting import listed, rounded
+from leftout.results.text.formatting import listed, rounded, rounded_ratio
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from leftout.results.plots.drawing import Drawing
     from leftout.results.plots.panels import Panels
 
 _MOST_ROWS, _MOST_ROWS_OF_A_TERM = 30, 4
@@ -40,8 +42,8 @@ class Slope(NamedTuple):
 class Effects(Answer):
     """In which direction each column acts on the outcome, from `Fit.effects`.
 
-    Effects are on the outcome's own scale, which for classes is the probability. They describe the
-    population, and are not causal.
+    Effects are differences on the outcome's own scale, which for classes is the probability, or
+    else ratios. They describe the population, and are not causal.
     """
 
     def __init__(
@@ -53,7 +55,10 @@ class Effects(Answer):
         redundant: dict[str, tuple[str, ...]] | None = None,
         without_curve: tuple[str, ...] = (),
     ) -> None:
-        """`redundant` gives, for each column that has any, the others that can replace it."""
+        """`redundant` gives, for each column that has any, the others that can replace it.
+
+        Ratios are kept as their logarithms.
+        """
         self._slopes, self._curves = slopes, curves
         self._degrees_of_freedom, self._diagnostics = degrees_of_freedom, diagnostics
         self._redundant, self._without_curve = redundant or {}, without_curve
@@ -72,6 +77,7 @@ class Effects(Answer):
             `term, contrast, estimate, std_error, conf_low, conf_high`. The estimate is a number's
             slope per unit, or a level's difference from the commonest. It is missing where the
             other columns determine this one. The printout then also has the slope of their set.
+            For a ratio, the standard error is that of its logarithm.
         """
         check_level(level)
         return self._with_intervals([one for one in self._slopes if not one.shared_with], level)
@@ -79,9 +85,20 @@ class Effects(Answer):
     def _with_intervals(self, slopes: Sequence[Slope], level: float) -> pd.DataFrame:
         table = pd.DataFrame(slopes, columns=Slope._fields).loc[:, :"std_error"]
         margin = pointwise_quantile(level, np.array(self._degrees_of_freedom)) * table["std_error"]
+        estimate, shown = table["estimate"], self._shown
         return table.assign(
-            conf_low=table["estimate"] - margin, conf_high=table["estimate"] + margin
+            estimate=shown(estimate),
+            conf_low=shown(estimate - margin),
+            conf_high=shown(estimate + margin),
         )
+
+    @property
+    def _ratio(self) -> str:
+        return self._diagnostics.record.ratio
+
+    def _shown(self, effects: Any) -> Any:
+        with np.errstate(over="ignore"):
+            return np.exp(effects) if self._ratio else effects
 
     def curves(self, level: float = 0.95) -> pd.DataFrame:
         """The curves, with all other columns held as they are.
@@ -99,17 +116,18 @@ class Effects(Answer):
             `term, value, level, effect`, then `class` or `horizon` if the outcome has several, and
             `conf_low, conf_high`. For a number, the effect is that of `value` against the average
             row. For a factor, it is that of `level` against the commonest. Dates are in days since
-            1970. Effects that were saved by release 0.2 have no band.
+            1970. A ratio is against the geometric mean of all rows. Effects that were saved by
+            release 0.2 have no band.
         """
         check_level(level)
         points = [
             (
                 curve.term,
                 *((np.nan, at) if curve.is_factor else (at, None)),
-                effect,
+                self._shown(effect),
                 curve.outcome_class,
-                effect - margin,
-                effect + margin,
+                self._shown(effect - margin),
+                self._shown(effect + margin),
             )
             for curve in self._own_curves
             for at, effect, margin in zip(
@@ -124,13 +142,22 @@ class Effects(Answer):
             return table.drop(columns=target)
         return table.astype({target: float}) if target == "horizon" else table
 
-    def plot(self, *, level: float = 0.95, labels: Mapping[str, str] | None = None) -> "Figure":
-        """Draw one panel for each of the 24 curves that move most, and return the pyplot figure.
+    def plot(
+        self,
+        *,
+        kind: str | None = None,
+        level: float = 0.95,
+        labels: Mapping[str, str] | None = None,
+    ) -> "Figure":
+        """Draw the curves, or for ratios a forest plot, and return the pyplot figure.
 
-        Columns that cannot be told from each other share one panel, which names them.
+        Each of the 24 curves that move most has a panel. Columns that cannot be told from each
+        other share one, which names them.
 
         Parameters
         ----------
+        kind
+            "curves", or for ratios "forest", which is then the default.
         level
             The confidence level of the bands and intervals.
         labels
@@ -138,13 +165,33 @@ class Effects(Answer):
         """
         from leftout.results.plots.drawing import on_screen
 
-        return on_screen(self._drawing(TableOptions(level), self._names(labels), svg=False))
+        if kind is not None:
+            require_choice("kind", kind, ("forest", "curves") if self._ratio else ("curves",))
+        drawing = self._panels if kind == "curves" else self._drawing
+        return on_screen(drawing(TableOptions(level), self._names(labels), svg=False))
 
     @property
     def _own_curves(self) -> list[Curve]:
         return [curve for curve in self._curves if not curve.shared_with]
 
-    def _drawing(
+    def _drawing(self, options: TableOptions, names: DisplayNames, *, svg: bool) -> "Drawing":
+        if not self._ratio:
+            return self._panels(options, names, svg=svg)
+        from leftout.results.plots.ratios import RatioForest, RatioRow
+
+        slopes = [self._slopes[at] for at in _clearest(self._slopes)]
+        table, rows = self._with_intervals(slopes, options.level), []
+        for slope, row in zip(slopes, table.itertuples(), strict=True):
+            name = " ".join(filter(None, [names.of(slope.term), _shared_note(slope, names)]))
+            with np.errstate(divide="ignore"):
+                low, high = np.log([row.conf_low, row.conf_high])
+            estimate, interval = _numbers(row, self._ratio)
+            text = f"{estimate} ({interval})" if interval else estimate
+            rows.append(RatioRow(name, _contrast(slope, names), slope.estimate, low, high, text))
+        label = f"{wording.ratio_name(names.diagnostics())}, with {options.percent} interval"
+        return RatioForest(rows, label, svg=svg)
+
+    def _panels(
         self, options: TableOptions, names: DisplayNames, *, svg: bool, most_across: int = 3
     ) -> "Panels":
         from leftout.results.plots.panels import Panels
@@ -159,9 +206,13 @@ class Effects(Answer):
             whole = self._paper_table(options, names)
             blocks.append(Folded(f"All {len(self._slopes):,} slopes", [whole]))
         if self._curves:
-            drawing = partial(self._drawing, options, names, svg=True)
+            drawing = partial(self._panels, options, names, svg=True)
             caption = curves_caption(self._curves, options.percent)
             blocks.insert(0, Plot(drawing, caption, partial(drawing, most_across=1)))
+        if self._ratio:
+            forest = partial(self._drawing, options, names, svg=True)
+            blocks.insert(0, Plot(forest, "Each ratio is adjusted for all other columns."))
+            return ratios.section(diagnostics, blocks)
         has_bands = all(curve.std_errors for curve in self._curves)
         return Section(
             wording.title(diagnostics),
@@ -185,12 +236,14 @@ class Effects(Answer):
         row_notes = {term: self._row_note(term, term in turning, names) for term in terms}
         rows = [
             Row(
-                (names.of(slope.term), _contrast(slope, names), *_numbers(numbers)),
+                (names.of(slope.term), _contrast(slope, names), *_numbers(numbers, self._ratio)),
                 note=_shared_note(slope, names) or row_notes.pop(slope.term, ""),
             )
             for slope, numbers in zip(slopes, table.itertuples(), strict=True)
         ]
         notes = ["The slopes are those of a partially linear model. They are not causal."]
+        if self._ratio:
+            notes = ratios.notes(names.diagnostics())
         if len(slopes) < len(self._slopes):
             notes.append(
                 f"Of {len(self._slopes):,} slopes, these {len(slopes)} are furthest from zero for "
@@ -209,7 +262,12 @@ class Effects(Answer):
                 "of their effect that is the column's own."
             )
         notes += self._notes_on_missing_curves(names)
-        header = ("term", "contrast", "estimate", f"{options.percent} interval")
+        header = (
+            "term",
+            "contrast",
+            f"{self._ratio} ratio" if self._ratio else "estimate",
+            f"{options.percent} interval",
+        )
         return Table(header, [RowGroup("", rows)], text_columns=2, notes=notes)
 
     def _row_note(self, term: str, turns: bool, names: DisplayNames) -> str:
@@ -255,13 +313,14 @@ def _contrast(slope: Slope, names: DisplayNames) -> str:
     if not slope.compared:
         return slope.contrast
     levels = [names.level(slope.term, level) for level in slope.compared]
-    labelled = (" against " if "-" in "".join(levels) else " - ").join(levels)
-    return labelled + slope.contrast.removeprefix(" - ".join(slope.compared))
+    rest = slope.contrast[len(" - ".join(slope.compared)) :]
+    is_plain = slope.contrast.startswith(" - ".join(slope.compared)) and "-" not in "".join(levels)
+    return (" - " if is_plain else " against ").join(levels) + rest
 
 
-def _numbers(row: Any) -> tuple[str, str]:
+def _numbers(row: Any, ratio: str) -> tuple[str, str]:
     """Rounded by the row's own interval, since rows have different units."""
     if np.isnan(row.estimate):
         return "not known", ""
-    numbers = rounded(row.estimate, row.conf_low, row.conf_high)
+    numbers = (rounded_ratio if ratio else rounded)(row.estimate, row.conf_low, row.conf_high)
     return numbers.estimate, numbers.interval

@@ -35,6 +35,7 @@ class Performance:
     degrees_of_freedom: float
     kaplan_meier_weighted: float | None = None
     """The predictiveness as most software gives it, where some rows are censored."""
+    subgroup: str | None = None
 
     @property
     def name(self) -> str:

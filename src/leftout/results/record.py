@@ -36,6 +36,8 @@ class Record:
     missing_cells: int = 0
     normal_ranges: dict[str, tuple[Any, ...]] = field(default_factory=dict)
     scale: str = "identity"
+    ratio: str = ""
+    """What effects are the ratios of, if any: "hazard", "odds" or "rate"."""
     labels: dict[str, str] = field(default_factory=dict)
     shapley_subsets: int | None = None
     weights: str | None = None
@@ -58,6 +60,8 @@ class Record:
     """The single columns of a wide table that were measured in a batch."""
     screened: bool = False
     """Whether some base learners saw only the leading columns."""
+    learned_hazards: bool = False
+    """Whether the learner was given a hazard to learn, and not pseudo-outcomes."""
     unmeasured_terms: int = 0
     """The columns of a wide table that release 0.3 left untested."""
     fingerprints: dict[str, str] = field(default_factory=dict)

@@ -14,7 +14,6 @@ from leftout.results.annotations import Annotations
 from leftout.results.answer import Answer
 from leftout.results.checks import ModelChecks
 from leftout.results.diagnostics import Diagnostics
-from leftout.results.io import storage
 from leftout.results.io.files import PathLike
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions, check_level
@@ -295,19 +294,6 @@ class Result(Answer):
     ) -> "AxesDrawing":
         view = self._view(options, names, sort)
         return importance_sections.drawing(view, kind, plug_in=plug_in, svg=svg)
-
-
-def load(path: PathLike) -> Any:
-    """Read a file written by the `save` of any answer, in this release or an earlier one.
-
-    It gives back the same kind of answer. Nothing in the file is executed.
-
-    Raises
-    ------
-    InputError
-        If the file is missing, damaged, or from a newer version of leftout.
-    """
-    return storage.read_answer(path)
 
 
 def _normalised(estimates: Estimates) -> Estimates:

@@ -14,7 +14,7 @@ from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions, check_level
 from leftout.results.performance import Performance
 from leftout.results.result import Result
-from leftout.results.section import Section
+from leftout.results.section import Section, Table
 from leftout.results.text.validation import Comparison
 from leftout.results.view import View
 
@@ -62,20 +62,23 @@ class Validation(Result):
         -------
         DataFrame
             `model` ("fit", and for survival "Cox"), `rows` ("internal" or "new"), `statistic`
-            ("intercept" or "slope"), `estimate, std_error, conf_low, conf_high`, and `horizon` or
-            `class` if there are several. A number is missing where the rows do not determine it.
+            ("intercept" or "slope"), `estimate, std_error, conf_low, conf_high`, and `subgroup`,
+            `horizon` or `class` if there are several.
+            A number is missing where the rows do not determine it.
         """
         check_level(level)
-        target_column = self._estimates.target_kind or "class"
+        target_column = "horizon" if self._diagnostics.record.description.follow_up else "class"
         rows = []
         for one in self._performances:
             for target, intercept, slope in one.calibration:
                 for name, statistic in ("intercept", intercept), ("slope", slope):
                     _, low, high = one.interval(statistic, level)
-                    rows.append((one.model, one.rows, name, *statistic, low, high, target))
+                    rows.append(
+                        (one.model, one.rows, name, *statistic, low, high, one.subgroup, target)
+                    )
         columns = ["model", "rows", "statistic", "estimate", "std_error", "conf_low", "conf_high"]
-        table = pd.DataFrame(rows, columns=[*columns, target_column])
-        return table if table[target_column].notna().any() else table[columns]
+        table = pd.DataFrame(rows, columns=[*columns, "subgroup", target_column])
+        return table[columns + [name for name in table.columns[-2:] if table[name].notna().any()]]
 
     def shifts(self) -> pd.DataFrame:
         """The columns that are distributed differently in the new rows, the largest shift first.
@@ -102,7 +105,12 @@ class Validation(Result):
     ) -> Comparison:
         internal = View(self._internal, self._internal_annotations, options, names, sort)
         new = self._view(options, names, sort)
-        return Comparison(new, internal, self._performances, self._shifts)
+        overall = [one for one in self._performances if one.subgroup is None]
+        within = [one for one in self._performances if one.subgroup is not None]
+        return Comparison(new, internal, overall, self._shifts, within)
+
+    def _paper_table(self, options: TableOptions, names: DisplayNames) -> Table:
+        return self._comparison(options, names).paper_table()
 
     def _section(self, options: TableOptions, names: DisplayNames) -> Section:
         return self._comparison(options, names).around(super()._section(options, names))

@@ -80,6 +80,8 @@ class View:
             heading = f"All rows ({self.diagnostics.rows_used:,})"
         if family.target is None and self.estimates.targets:
             together = _ALL_TARGETS[self.target_noun]
+            if not self.record.chosen_measure.averages_horizons:
+                together = "until the last horizon"
             heading = f"{heading}, {together}" if heading else together.capitalize()
         if family.subgroup in self.record.subgroup_rows:
             heading += f" ({self.record.subgroup_rows[family.subgroup]:,} rows)"

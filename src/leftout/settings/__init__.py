@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from leftout.settings.baselines import BaselineSettings
-from leftout.settings.censoring import CensoringSettings
 from leftout.settings.columns import ColumnSettings
 from leftout.settings.findings import FindingsSettings
+from leftout.settings.hazards import HazardSettings
 from leftout.settings.independence import IndependenceSettings
 from leftout.settings.inference import InferenceSettings
 from leftout.settings.network import NetworkSettings, ProxySettings
@@ -23,7 +23,7 @@ class Settings:
     linear: LinearSettings = field(default_factory=LinearSettings)
     trees: TreeSettings = field(default_factory=TreeSettings)
     projection: ProjectionSettings = field(default_factory=ProjectionSettings)
-    censoring: CensoringSettings = field(default_factory=CensoringSettings)
+    hazards: HazardSettings = field(default_factory=HazardSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
     independence: IndependenceSettings = field(default_factory=IndependenceSettings)
     columns: ColumnSettings = field(default_factory=ColumnSettings)

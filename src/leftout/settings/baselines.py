@@ -12,6 +12,6 @@ class BaselineSettings:
     least_penalty: float = 0.1
     """Of a Cox model. It keeps the coefficient of a level without events finite."""
     time_steps: int = 200
-    """Times are rounded to so many, since the library loops over the distinct ones."""
-    copies_for_a_row: int = 4
-    """On average. The library takes no weights, so rows are repeated in proportion to theirs."""
+    """Of a Cox model. Rounding times to so many changes no digit that is shown."""
+    most_axes: int = 600
+    """A wide Cox model has slopes along so many principal axes. Its cost is cubic in them."""

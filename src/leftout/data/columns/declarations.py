@@ -17,7 +17,7 @@ from leftout.data.sources import Source
 from leftout.errors import InputError
 
 _ROLE_OF = {"y": "outcome", "time": "outcome"}
-_MAY_BE_REAL = ("outcome", "exposure")
+_MAY_BE_REAL = ("outcome", "exposure", "start")
 _MAY_BE_FEATURES = ("by", "strata", "order")
 """Where they are named in a group, or kept. `by` always is one."""
 

@@ -7,10 +7,13 @@ import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.outcomes.description import OutcomeDescription
-from leftout.data.outcomes.follow_up import EVENT, FollowUp
+from leftout.data.outcomes.follow_up import CENSORED, FollowUp
 from leftout.data.outcomes.links import Link
 from leftout.data.outcomes.outcome import ENOUGH_EVENTS, Outcome, TargetKind
 from leftout.notices import Cause, Notice
+
+_LEAST_RISK = 2e-7
+"""Single precision can still tell one less this from one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,8 @@ class TimeToEvent(Outcome):
     censored_codes: tuple[str, ...] = ()
     """Those that the user named."""
     time_unit: str | None = None
+    start_column: str | None = None
+    landmarks: tuple[float, ...] = ()
 
     target_kind = TargetKind.HORIZONS
 
@@ -54,20 +59,22 @@ class TimeToEvent(Outcome):
 
     @property
     def link(self) -> Link:
-        """A risk that is known for every row is a binary outcome. Pseudo-outcomes are numbers."""
-        is_known = self.type == "risk" and not self.follow_up.lost.any()
-        return Link.LOGIT if is_known else Link.IDENTITY
+        """Pseudo-outcomes leave the range of a risk, and are never regressed on this scale."""
+        return Link.LOGIT if self.type == "risk" else Link.IDENTITY
 
     @property
     def balanced(self) -> Integers:
-        """How many horizons the event precedes."""
+        """The cause, and how many horizons its event precedes. Whichever cause is of interest, the
+        folds and the hazards are then the same, and so the risks add up to at most one."""
         follow_up = self.follow_up
         preceded = len(follow_up.horizons) - np.searchsorted(follow_up.horizons, follow_up.time)
-        return np.where(follow_up.ending == EVENT, preceded, 0)
+        codes = (follow_up.causes - 1) * len(follow_up.horizons) + preceded
+        return np.where(follow_up.causes == CENSORED, 0, codes)
 
     @property
     def description(self) -> OutcomeDescription:
         counts = tuple(self.follow_up.until(one).counts for one in self.follow_up.horizons)
+        entry = self.follow_up.entry
         return OutcomeDescription(
             self.name,
             self.type,
@@ -76,11 +83,15 @@ class TimeToEvent(Outcome):
             event_column=self.event_column,
             time_unit=self.time_unit,
             follow_up=counts,
+            landmarks=self.landmarks,
+            late_entries=0 if entry is None else int(np.count_nonzero(entry)),
         )
 
     def possible(self, means: Floats) -> Floats:
         """Neither a risk nor the time free of the event can fall from one horizon to the next."""
-        most = 1 if self.type == "risk" else np.array(self.follow_up.horizons, means.dtype)
+        if self.type == "risk":
+            return np.sort(np.clip(means, _LEAST_RISK, 1 - _LEAST_RISK), axis=-1)
+        most = np.array(self.follow_up.horizons, means.dtype)
         return np.sort(np.clip(means, 0, most), axis=-1)
 
     def few_events(self, weights: Floats) -> Notice | None:
@@ -89,3 +100,7 @@ class TimeToEvent(Outcome):
             return None
         facts = {"count": first.events, "time": first.horizon, "enough": ENOUGH_EVENTS}
         return Notice(Cause.FEW_BY_HORIZON, facts=facts)
+
+
+def has_landmark_column(outcome: Outcome) -> bool:
+    return isinstance(outcome, TimeToEvent) and len(outcome.landmarks) > 1

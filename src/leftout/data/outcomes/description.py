@@ -42,6 +42,8 @@ class OutcomeDescription:
     time_unit: str | None = None
     """Such as "day", where the times were durations."""
     follow_up: tuple[FollowUpCounts, ...] = ()
+    landmarks: tuple[float, ...] = ()
+    late_entries: int = 0
 
     def title(self, labels: Mapping[str, str] | None = None) -> str:
         """Such as "loan = bad", or with labels "death within 5 years".
@@ -53,7 +55,7 @@ class OutcomeDescription:
         if self.follow_up:
             event = self._event(self.event_column or "the event", labels)
             lead = "time free of " * (self.type == "restricted_mean")
-            return f"{lead}{event} {self._period(name)}"
+            return f"{lead}{event} {self._period(name)}{self._origin()}"
         if self.exposure is not None:
             return f"{name} per unit of {labels.get(self.exposure, self.exposure)}"
         return self._event(self.name, labels)
@@ -69,6 +71,11 @@ class OutcomeDescription:
         if column in labels and self.event.lower() in _AFFIRMATIVE:
             return name
         return f"{name} = {self.event}"
+
+    def _origin(self) -> str:
+        if len(self.landmarks) > 1:
+            return " after each landmark"
+        return f" after the landmark {self.landmarks[0]:,.7g}" if any(self.landmarks) else ""
 
     def _period(self, time_label: str) -> str:
         *earlier, last = (f"{one.horizon:,.7g}" for one in self.follow_up)

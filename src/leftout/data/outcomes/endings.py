@@ -11,10 +11,11 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.columns.labels import read_labels
 from leftout.data.columns.names import as_list
 from leftout.data.columns.spellings import TRUTH_VALUES, as_text, spells_missing
-from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT
+from leftout.data.outcomes.follow_up import CENSORED
 from leftout.data.phrases import quoted
 from leftout.errors import InputError
 
+_MOST_CAUSES = 4
 _CODE_AND_WORDS = r"^(\d+) ?[:=.)-]? ?([^\W\d].*)$"
 _CENSORED_WORDS = re.compile(
     r"(right[- ]?)?censor(ed|ing)?\b.*|(still )?alive|living|none|no event|event[- ]?free"
@@ -26,8 +27,10 @@ _NAMED_FOR_CENSORING = re.compile(
 
 
 class Endings(NamedTuple):
-    values: Floats
-    """NaN where the cell is missing."""
+    causes: Floats
+    """From 1 up in the order of their codes, or `CENSORED`. NaN where the cell is missing."""
+    cause: int
+    """That of interest."""
     event_code: str | None
     """None where it goes without saying, as 1 does."""
 
@@ -80,11 +83,21 @@ def read_endings(
             f"the event of interest ({argument('cause')}), and the others compete with it. If more "
             f"of them mean censored, list those ({argument('censored')})."
         )
-    values = labels.spread(np.select([is_event, is_censored], [EVENT, CENSORED], COMPETING))
+    numbered = np.full(len(meanings), float(CENSORED))
+    numbered[~is_censored] = 1 + np.unique(meanings[~is_censored], return_inverse=True)[1]
+    causes, of_interest = labels.spread(numbered), int(numbered[is_event].max(initial=1))
     if cause is not None:
-        return Endings(values, as_text(cause))
+        return Endings(_with_rare_causes_pooled(causes, of_interest), of_interest, as_text(cause))
     is_plain = ((codes.numbers == 1) & codes.is_bare)[is_event].all()
-    return Endings(values, None if is_plain else events[0])
+    return Endings(causes, of_interest, None if is_plain else events[0])
+
+
+def _with_rare_causes_pooled(causes: Floats, of_interest: int) -> Floats:
+    """Each cause gets a model of its own, so their number is limited."""
+    codes, counts = np.unique(causes[causes > 0], return_counts=True)
+    rare = codes[np.argsort(-counts, kind="stable")[_MOST_CAUSES - 1 :]]
+    rare = rare[rare != of_interest]
+    return np.where(np.isin(causes, rare), rare.min(initial=np.inf), causes)
 
 
 def _censored_by_custom(codes: _Codes, name: str, *, trusts_zero: bool) -> Booleans:

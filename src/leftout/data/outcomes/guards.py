@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from leftout.arguments import argument
+from leftout.arguments import argument, is_on_the_command_line
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.column import Column
 from leftout.data.columns.dates import read_dates
@@ -28,10 +28,6 @@ _NEARLY_ALL = 0.99
 _MANY_TIES = 0.2
 _ENTRY_NAME = re.compile(r"entry|enter|enrol|start|begin|trunc|left|^t(ime)?_?0$", re.I)
 _ENDPOINT_NAME = re.compile(r"param(cd|n)?|etype|end_?point", re.I)
-_LANDMARK = (
-    "choose a landmark time, keep one row for each subject who is under observation then, with the "
-    "columns as they were then, and count the time from it"
-)
 
 
 def recoded_columns(sources: Mapping[str, Source], frame: pd.DataFrame) -> list[str]:
@@ -59,20 +55,28 @@ def refuse_other_follow_up(
     declared: Collection[str],
     dropped: Collection[str],
 ) -> None:
-    """Refuse rows that are not each one subject, followed from time zero.
+    """Refuse rows that are not each one subject, followed from time zero or from its start.
 
     `table` has the rows in use. A `declared` column is taken for what the user says it is, and a
     `dropped` one for a time of entry only if its name says so too.
     """
     subjects, others = dict(clusters), [name for name in table if name not in declared]
-    if table.size <= _MOST_CELLS:
-        subjects |= {name: table[name] for name in others if _may_be_subjects(table[name])}
     _refuse_stacked_endpoints(table[[name for name in others if name not in dropped]])
-    _refuse_repeated_subjects(outcome, subjects)
-    _refuse_visits(outcome, clusters)
+    if len(outcome.landmarks) < 2:
+        if table.size <= _MOST_CELLS:
+            subjects |= {name: table[name] for name in others if _may_be_subjects(table[name])}
+        _refuse_repeated_subjects(outcome, subjects)
+    if outcome.start_column is not None:
+        return
+    if len(outcome.landmarks) < 2:
+        _refuse_visits(outcome, clusters)
     others = [name for name in others if name not in dropped or _ENTRY_NAME.search(name)]
     rows = _sampled(len(table))
     _refuse_late_entry(outcome.take(rows), table.iloc[rows][others])
+
+
+def _start(name: str | None = None) -> str:
+    return argument("start", name) + " to Survival" * (not is_on_the_command_line())
 
 
 def _sampled(n_rows: int) -> Integers:
@@ -98,8 +102,9 @@ def _refuse_repeated_subjects(outcome: TimeToEvent, candidates: Mapping[str, pd.
         if expected >= _UNLIKELY_COUNT and ended[is_earlier].sum() <= (1 - _NEARLY_ALL) * expected:
             raise InputError(
                 f"Several rows share each value of {name!r}, and only the last of them ever has an "
-                "event, as in start and stop rows. Those are not supported, and as separate "
-                f"subjects they would lower the risks. Give one row for each subject: {_LANDMARK}."
+                "event, as in start and stop rows. As separate subjects they would lower the "
+                f"risks. Give the column of their starts ({_start()}), and the subjects "
+                f"({argument('clusters', name)})."
             )
 
 
@@ -114,7 +119,8 @@ def _refuse_visits(outcome: TimeToEvent, clusters: Mapping[str, pd.Series]) -> N
             raise InputError(
                 f"The rows that share a value of {name!r} also share their time, as a subject's "
                 "visits do. Later visits are not known at time zero, and only survivors have them. "
-                f"Keep each subject's first row, or {_LANDMARK}. If each row is a subject, give "
+                "Keep each subject's first row, or let each row stop where the next starts, and "
+                f"give {_start()} and {argument('landmark')}. If each row is a subject, give "
                 f"{argument('clusters', False)}."
             )
 
@@ -139,10 +145,10 @@ def _refuse_late_entry(outcome: TimeToEvent, table: pd.DataFrame) -> None:
         if len(entry) and (entry >= 0).all() and _always_precedes(entry, time):
             raise InputError(
                 f"No row ends before its {name!r}, which suggests late entry (left truncation), or "
-                "start and stop rows. Neither is supported, since subjects count as at risk from "
-                f"time zero. Count the time from each subject's entry, or {_LANDMARK}. If the "
-                f"column was known at time zero, give {argument('numeric', str(name))}; if it was "
-                f"recorded later, drop it ({argument('drop', str(name))})."
+                "start and stop rows. If rows are at risk only from then, give "
+                f"{_start(str(name))}. If the column was known at time zero, give "
+                f"{argument('numeric', str(name))}; if it was recorded later, drop it "
+                f"({argument('drop', str(name))})."
             )
 
 

@@ -8,24 +8,27 @@ import numpy as np
 import pandas as pd
 
 from leftout.arguments import argument
-from leftout.arrays import Booleans
+from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.checks.limits import MIN_ROWS
 from leftout.data.checks.new_values import require_same_units
+from leftout.data.clustering import clusters_of
+from leftout.data.columns.column import Column
 from leftout.data.columns.names import ColumnNames
 from leftout.data.design.copies import copies_among
 from leftout.data.design.imputations import refuse_stacked_imputations
 from leftout.data.design.reading import read_design
-from leftout.data.design.subjects import repeating_ids
 from leftout.data.frames import numbered_from_one, require_same_index
 from leftout.data.outcomes.censored import TimeToEvent
+from leftout.data.outcomes.landmarks import LANDMARK, followed_subjects
 from leftout.data.outcomes.outcome import Outcome
-from leftout.data.outcomes.sources import known_classes, read_cells_of
-from leftout.data.outcomes.survival import Survival
+from leftout.data.outcomes.reach import HorizonError, require_every_kind
+from leftout.data.outcomes.sources import OutcomeCells, known_classes, read_cells_of
+from leftout.data.outcomes.survival import Survival, in_unit_of, read_times
 from leftout.data.phrases import quoted
 from leftout.data.rows import Rows, rows_of
 from leftout.data.sample import Sample
 from leftout.data.schema import NewRows
-from leftout.data.sources import by_argument, source_of
+from leftout.data.sources import Source, by_argument, source_of
 from leftout.errors import InputError
 from leftout.notices import Cause, Notice, merged
 
@@ -59,18 +62,24 @@ def new_sample(fitted: Sample, new: NewRows, y: Any = None, **given_design: Any)
     require_same_index(X=new.table, **dict(arguments))
     frame, names = numbered_from_one(new.table), ColumnNames(new.table.columns)
     given = [(use, source_of(value, use, frame, names)) for use, value in arguments]
-    sources, clustering = dict(given), [one for use, one in given if use == "clusters"]
+    spoken_for = {*(one.name for one in new.columns), *fitted.declared, *(x.name for _, x in given)}
+    if followed := followed_subjects(y, new.table, given, spoken_for, seeks_ids=not is_independent):
+        given, frame = followed.given, numbered_from_one(followed.table)
+        new = at_landmarks(new, followed.table, followed.source_rows)
+    sources, notices = dict(given), list(new.notices)
 
     if outcome.classes:
         cells = known_classes(sources["y"], outcome)
+    elif isinstance(y, Survival):
+        cells, cut = _within_reach(fitted, new, y, sources)
+        notices += cut
     else:
-        kind = "auto" if isinstance(y, Survival) else outcome.type
-        cells = read_cells_of(y, sources, kind, {*fitted.declared, exposure or ""})
+        cells = read_cells_of(y, sources, outcome.type, {*fitted.declared, exposure or ""})
     rows = rows_of(cells, sources.get("weights"))
-    n_dropped = int((~rows.used).sum())
-    _require_same_targets(outcome, rows.outcome)
-    _require_same_units(outcome, rows.outcome)
-    notices = [*new.notices, *rows.notices]
+    n_dropped = int((~rows.used).sum()) - (followed.n_unused if followed else 0)
+    if outcome.type == "continuous":
+        _require_same_units(outcome, rows.outcome.values, f"outcome {rows.outcome.name!r}")
+    notices += rows.notices
     for cause, find in (
         (Cause.IMPOSSIBLE_OUTCOMES, _impossible),
         (Cause.TRAINING_ROWS_LEFT_OUT, _known),
@@ -82,20 +91,21 @@ def new_sample(fitted: Sample, new: NewRows, y: Any = None, **given_design: Any)
             notices.append(Notice.of(cause, n_rows=int(is_out.sum())))
 
     columns = tuple(replace(one, values=one.values[rows.used]) for one in new.columns)
-    values, is_vouched_for = [one.values for one in columns], is_independent or bool(clustering)
-    refuse_stacked_imputations(
-        rows.outcome.values, values, frame, rows.used, is_vouched_for=is_vouched_for
+    values = [one.values for one in columns]
+    found = clusters_of(
+        given, followed, frame, new.table.index, rows.used, spoken_for, is_independent
     )
-    spoken_for = {*(one.name for one in columns), *fitted.declared, *(x.name for _, x in given)}
-    if not is_vouched_for and (
-        clustering := repeating_ids(frame, new.table.index, rows.used, spoken_for)
-    ):
-        notices.append(Notice.of(Cause.CLUSTERS_FROM_COLUMN, (one.name for one in clustering)))
+    refuse_stacked_imputations(
+        rows.outcome.values, values, frame, rows.used, is_vouched_for=found.is_vouched_for
+    )
+    clustering, notices = found.sources, notices + found.notices
     drawn = read_design(rows, sources, clustering, None if is_independent else values)
     uses = {
         use: one.name for use, one in given if use in ("event", "exposure", "weights", "strata")
     }
-    lacking = [name for use, name in absent.items() if use not in drawn.uses]
+    # Subjects who have one row each need no clusters.
+    needless = {"clusters"} if followed and not fitted.uses.get("clusters") else set()
+    lacking = [name for use, name in absent.items() if use not in drawn.uses.keys() | needless]
     notices += [Notice.of(Cause.DESIGN_NOT_IN_NEW_ROWS, [name]) for name in lacking]
     return replace(
         fitted,
@@ -108,6 +118,7 @@ def new_sample(fitted: Sample, new: NewRows, y: Any = None, **given_design: Any)
         notices=merged([*notices, *drawn.notices]),
         uses=uses | drawn.uses,
         folds=None,
+        source_rows=followed and followed.source_rows,
         is_declared_independent=is_independent,
     )
 
@@ -135,11 +146,59 @@ def _with_own_design(
     return design, absent
 
 
-def _require_same_units(fitted: Outcome, new: Outcome) -> None:
-    if fitted.classes or fitted.type == "count":
-        return
-    what = f"The {'time' if fitted.follow_up else 'outcome'} {new.name!r} of the new rows"
-    require_same_units(fitted.values, new.values, what, "its predictions cannot be judged there")
+def at_landmarks(new: NewRows, table: pd.DataFrame, source_rows: Integers | None) -> NewRows:
+    """The rows of a `table` that landmarks have lengthened, and perhaps given a column."""
+    if source_rows is None:
+        return new
+
+    def taken(column: Column) -> Column:
+        is_added = column.name == LANDMARK and np.isnan(column.values).all() and LANDMARK in table
+        return replace(
+            column,
+            values=table[LANDMARK].to_numpy(float) if is_added else column.values[source_rows],
+        )
+
+    columns, recorded = tuple(map(taken, new.columns)), tuple(map(taken, new.recorded))
+    unavailable = new.unavailable & [np.isnan(one.values).all() for one in columns]
+    return NewRows(table, columns, recorded, unavailable, new.unknown[source_rows], new.notices)
+
+
+def _within_reach(
+    fitted: Sample, new: NewRows, y: Survival, sources: Mapping[str, Source]
+) -> tuple[OutcomeCells, list[Notice]]:
+    """With as many of the horizons as the new rows are followed to."""
+    assert isinstance(fitted.outcome, TimeToEvent)
+    time, outcome = sources["time"], fitted.outcome
+    times = read_times(time.series, time.name, is_real=time.name in fitted.declared)[0]
+    is_origin = sources[LANDMARK].series.notna().to_numpy() if LANDMARK in sources else slice(None)
+    _require_same_units(outcome, times.values[is_origin], f"time {time.name!r}")
+    horizons = in_unit_of(y.horizon, "horizon", times, time.name)
+    _require_same_targets(
+        outcome, y.target, horizons, in_unit_of(y.landmark, "landmark", times, time.name)
+    )
+    for count in range(len(horizons), 0, -1):
+        cells = read_cells_of(y._until(horizons[:count]), sources, "auto", fitted.declared)
+        try:
+            rows = rows_of(cells, sources.get("weights"))
+            assert rows.outcome.follow_up is not None
+            columns = [replace(one, values=one.values[rows.used]) for one in new.columns]
+            require_every_kind(rows.outcome.follow_up, columns)
+        except HorizonError as error:
+            if count == 1:
+                raise InputError(
+                    f"The new rows reach none of the fit's horizons. {error.finding} Check the "
+                    "unit of the times, or fit with an earlier horizon."
+                ) from error
+        else:
+            break
+    return cells, [
+        Notice.of(Cause.HORIZONS_NOT_REACHED, horizon=one) for one in horizons[count:][:1]
+    ]
+
+
+def _require_same_units(fitted: Outcome, values: Floats, what: str) -> None:
+    otherwise = "its predictions cannot be judged there"
+    require_same_units(fitted.values, values, f"The {what} of the new rows", otherwise)
 
 
 def _impossible(fitted: Sample, new: NewRows, rows: Rows) -> Booleans:
@@ -150,6 +209,8 @@ def _impossible(fitted: Sample, new: NewRows, rows: Rows) -> Booleans:
 
 def _known(fitted: Sample, new: NewRows, rows: Rows) -> Booleans:
     """The new rows on which the models were trained, and which would flatter them."""
+    if not fitted.used.any():
+        return np.zeros(len(rows.weights), dtype=bool)
     own = [*(one.values for one in fitted.columns), *fitted.outcome.recorded]
     others = [*(one.values[rows.used] for one in new.columns), *rows.outcome.recorded]
     is_known = copies_among(others, own)
@@ -178,6 +239,8 @@ def _own_columns(fitted: Sample, table: pd.DataFrame) -> Any:
             cause=cause,
             censored=list(outcome.censored_codes) or None,
             target=outcome.type,
+            start=outcome.start_column if outcome.start_column in table else None,
+            landmark=outcome.landmarks or None,
         )
     if any(roles.get(name) != role for name, role in needed.items()):
         raise InputError(
@@ -192,12 +255,18 @@ def _own_columns(fitted: Sample, table: pd.DataFrame) -> Any:
     return y
 
 
-def _require_same_targets(fitted: Outcome, new: Outcome) -> None:
-    if fitted.follow_up is None or new.follow_up is None:
-        return
-    asked, given = ((one.target, list(one.horizons)) for one in (fitted.follow_up, new.follow_up))
-    if asked != given:
+def _require_same_targets(
+    fitted: TimeToEvent, target: str, horizons: tuple[float, ...], landmarks: tuple[float, ...]
+) -> None:
+    own = fitted.follow_up
+    if target != own.target or not set(horizons) <= set(own.horizons):
         raise InputError(
-            f"The fit has target={asked[0]!r} and horizon={asked[1]}, but y has "
-            f"target={given[0]!r} and horizon={given[1]}. Give the fit's, in the same unit of time."
+            f"The fit has target={own.target!r} and horizon={list(own.horizons)}, but y has "
+            f"target={target!r} and horizon={list(horizons)}. Give some of the fit's, in the same "
+            "unit of time."
+        )
+    if (any(landmarks) or any(fitted.landmarks)) and landmarks != fitted.landmarks:
+        raise InputError(
+            f"The fit has landmark={list(fitted.landmarks)}, but y has {list(landmarks)}. Give the "
+            "fit's, in the same unit of time."
         )

@@ -14,8 +14,10 @@ from leftout.data.columns.spellings import as_text, spells_missing
 from leftout.data.outcomes import reading, survival
 from leftout.data.outcomes.censored import TimeToEvent
 from leftout.data.outcomes.endings import read_endings
-from leftout.data.outcomes.follow_up import FollowUp
+from leftout.data.outcomes.follow_up import CENSORED, COMPETING, EVENT, FollowUp
+from leftout.data.outcomes.landmarks import LANDMARK
 from leftout.data.outcomes.outcome import Outcome
+from leftout.data.outcomes.reach import require_follow_up
 from leftout.data.phrases import quoted, rows
 from leftout.data.sources import Source
 from leftout.errors import InputError
@@ -40,7 +42,7 @@ def read_cells_of(
     if isinstance(y, survival.Survival):
         if exposure or outcome_type != "auto":
             raise InputError("A time to an event takes neither exposure nor outcome_type.")
-        return _times(y, sources["time"], sources["event"], real)
+        return _times(y, sources, real)
     if exposure and outcome_type not in ("auto", "count"):
         raise InputError(f"exposure is for a count, not for outcome_type={outcome_type!r}.")
     name, series = sources["y"].name, sources["y"].series
@@ -97,31 +99,41 @@ def known_classes(source: Source, fitted: Outcome) -> OutcomeCells:
 
 
 def _times(
-    y: survival.Survival, time: Source, event: Source, real: Collection[str]
+    y: survival.Survival, sources: Mapping[str, Source], real: Collection[str]
 ) -> OutcomeCells:
+    time, event, start = sources["time"], sources["event"], sources.get("start")
     times, codes = survival.read_times(time.series, time.name, is_real=time.name in real)
-    endings, event_code = read_endings(
+    causes, cause, event_code = read_endings(
         event.series, event.name, y.cause, y.censored, trusts_zero=event.is_recoded
     )
-    horizons = survival.horizons_of(y, times, time.name)
+    horizons = survival.in_unit_of(y.horizon, "horizon", times, time.name)
+    origin = entry = np.zeros_like(times.values)
+    if LANDMARK in sources:
+        origin = sources[LANDMARK].series.to_numpy()
+    if start is not None and not y.landmark:
+        entry = survival.read_times(start.series, start.name, is_real=True)[0].values
 
     def outcome_in(used: Booleans) -> Outcome:
-        follow_up = FollowUp.of(times.values[used], endings[used], horizons, y.target)
-        survival.require_follow_up(follow_up, times.values[used])
+        lengths, late = (times.values - origin)[used], entry[used] if entry[used].any() else None
+        follow_up = FollowUp.of(lengths, causes[used], horizons, y.target, cause, late)
+        require_follow_up(follow_up, lengths)
+        kinds = [causes[used] == CENSORED, causes[used] == cause]
         return TimeToEvent(
             time.name,
             "risk" if y.target == "risk" else "restricted_mean",
             times.values[used],
             follow_up=follow_up,
-            endings=endings[used].astype(int),
+            endings=np.select(kinds, [CENSORED, EVENT], COMPETING),
             event_column=event.name,
             cause_code=event_code,
             censored_codes=tuple(map(as_text, as_list(y.censored))),
             time_unit="day" if times.is_date else None,
+            start_column=start and start.name,
+            landmarks=survival.in_unit_of(y.landmark, "landmark", times, time.name),
         )
 
     return OutcomeCells(
-        missing=np.isnan(times.values) | np.isnan(endings),
+        missing=np.isnan(times.values + causes + origin),
         outcome_in=outcome_in,
         note=times.note,
         notices=code_notices(time.name, list(map(as_text, codes))),

@@ -14,13 +14,11 @@ from leftout.arrays import Booleans, Floats
 from leftout.data.checks.limits import MIN_ROWS
 from leftout.data.checks.missing_codes import sure_codes, without
 from leftout.data.columns.cells import Numbers, read_numbers
-from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.phrases import counted, quoted, rows
 from leftout.errors import InputError, require_choice
 
 _MOST_HORIZONS = 20
-_FEWEST_EVENTS = 5
-_FEWEST_FOLLOWED, _LEAST_SHARE_FOLLOWED = 15, 0.03
+_DAY = pd.Timedelta(days=1)
 _TIME_NAME = re.compile(
     r"time|surv|follow|fu_|^fu|days|week|month|year|durat|^tte|^os$|^pfs$|^aval$", re.I
 )
@@ -50,11 +48,17 @@ class Survival:
         as "censored" or "alive". A column that is named for censoring needs it.
     target : {"risk", "restricted_mean"}
         Whether the event happens by the horizon, or the time that is free of it until then.
+    start : column name, or array of shape (rows,)
+        When each row's observation begins, on the clock of `time`. A subject, named by `clusters`,
+        may have several rows that follow each other, and may enter late.
+    landmark : float, duration, or a list of up to 20
+        Those who are under observation at this time are followed from there, with the columns that
+        they had then, and the horizons count from it. Several landmarks are stacked.
 
     Notes
     -----
-    Each row must be one subject, followed from time zero. Titles are made from the columns' names
-    or labels: `labels={"status": "death", "time": "years"}` gives "death within 5 years".
+    Titles are made from the columns' names or labels:
+    `labels={"status": "death", "time": "years"}` gives "death within 5 years".
     """
 
     time: Any
@@ -63,6 +67,8 @@ class Survival:
     cause: Any = None
     target: str = "risk"
     censored: Any = None
+    start: Any = None
+    landmark: Any = ()
 
     def __init__(
         self,
@@ -73,53 +79,67 @@ class Survival:
         cause: Any = None,
         censored: Any = None,
         target: str = "risk",
+        start: Any = None,
+        landmark: Any = None,
     ) -> None:
         require_choice("target", target, ("risk", "restricted_mean"))
-        horizons = _checked_horizons(horizon)
-        horizon = horizons if len(horizons) > 1 else horizons[0]
+        horizons = _checked_times(horizon, "horizon")
+        has_landmark = landmark is not None and not (isinstance(landmark, tuple) and not landmark)
         vars(self).update(
-            time=time, event=event, horizon=horizon, cause=cause, censored=censored, target=target
+            time=time,
+            event=event,
+            horizon=horizons if len(horizons) > 1 else horizons[0],
+            cause=cause,
+            censored=censored,
+            target=target,
+            start=start,
+            landmark=_checked_times(landmark, "landmark") if has_landmark else (),
         )
 
+    def _until(self, horizons: Any) -> "Survival":
+        """The same outcome, with other horizons."""
+        return Survival(**vars(self) | {"horizon": horizons})
 
-def _checked_horizons(given: Any) -> tuple[Any, ...]:
+
+def _checked_times(given: Any, what: str) -> tuple[Any, ...]:
     """Sorted, as floats or as durations."""
     if isinstance(given, np.ndarray):
         given = given.ravel()
     several = hasattr(given, "__iter__") and not isinstance(given, str)
-    horizons = [_checked_horizon(one) for one in (given if several else [given])]
-    if not 1 <= len(horizons) <= _MOST_HORIZONS:
+    times = [_checked_time(one, what) for one in (given if several else [given])]
+    if not 1 <= len(times) <= _MOST_HORIZONS:
         raise InputError(
-            f"horizon has {counted(len(horizons), 'value')}, and must have from 1 to "
-            f"{_MOST_HORIZONS}."
+            f"{what} has {counted(len(times), 'value')}, and must have from 1 to {_MOST_HORIZONS}."
         )
-    if len({type(one) for one in horizons}) > 1:
-        raise InputError("horizon mixes numbers and durations. Give all in one way.")
-    return tuple(sorted(set(horizons)))
+    if len({type(one) for one in times}) > 1:
+        raise InputError(f"{what} mixes numbers and durations. Give all in one way.")
+    return tuple(sorted(set(times)))
 
 
-def _checked_horizon(given: Any) -> float | pd.Timedelta:
+def _checked_time(given: Any, what: str) -> float | pd.Timedelta:
+    time: Any = None
     if isinstance(given, timedelta | np.timedelta64):
-        if (duration := pd.Timedelta(given)) > pd.Timedelta(0):
-            return duration
-    elif isinstance(given, Real) and not isinstance(given, bool) and 0 < float(given) < np.inf:
-        return float(given)
-    raise InputError(
-        f"horizon must be a number above zero, in the unit of the times, not {given!r}."
-    )
+        time = pd.Timedelta(given)
+    elif isinstance(given, Real) and not isinstance(given, bool):
+        time = float(given)
+    length = time / _DAY if isinstance(time, pd.Timedelta) else time
+    if isinstance(length, float) and (0 < length < np.inf or (length == 0 and what == "landmark")):
+        return time
+    least = "of zero or more" if what == "landmark" else "above zero"
+    raise InputError(f"{what} must be a number {least}, in the unit of the times, not {given!r}.")
 
 
-def horizons_of(survival: Survival, times: Numbers, name: str) -> tuple[float, ...]:
-    """In the unit of the times, which is days where they are durations."""
-    horizons = _checked_horizons(survival.horizon)
-    if isinstance(horizons[0], float):
-        return horizons
+def in_unit_of(given: Any, what: str, times: Numbers, name: str) -> tuple[float, ...]:
+    """Horizons or landmarks in the unit of the times, which is days where they are durations."""
+    own = given if isinstance(given, tuple) else (given,)
+    if not own or isinstance(own[0], float):
+        return own
     if not times.is_date:
         raise InputError(
-            f"horizon is a duration, but the time {name!r} holds plain numbers, whose unit is "
-            "unknown. Give the horizon as a number in that unit."
+            f"{what} is a duration, but the time {name!r} holds plain numbers, whose unit is "
+            f"unknown. Give the {what} as a number in that unit."
         )
-    return tuple(one / pd.Timedelta(days=1) for one in horizons)
+    return tuple(one / _DAY for one in own)
 
 
 def read_times(series: pd.Series, name: str, *, is_real: bool) -> tuple[Numbers, tuple[float, ...]]:
@@ -138,33 +158,6 @@ def read_times(series: pd.Series, name: str, *, is_real: bool) -> tuple[Numbers,
             "them missing."
         )
     return numbers, codes
-
-
-def require_follow_up(follow_up: FollowUp, time: Floats) -> None:
-    """Enough rows must reach the last horizon, and enough events precede the first."""
-    needed = max(_FEWEST_FOLLOWED, round(_LEAST_SHARE_FOLLOWED * len(time)))
-    first, last = follow_up.until(follow_up.horizons[0]).counts, follow_up.counts
-    if last.followed < needed:
-        raise InputError(
-            f"Only {counted(last.followed, 'row')} {'is' if last.followed == 1 else 'are'} still "
-            f"followed at the horizon of {last.horizon:g}, and {needed:,} are needed. "
-            f"{_usable(time, 2 * needed)}"
-        )
-    if first.events < _FEWEST_EVENTS:
-        raise InputError(
-            f"There {'is' if first.events == 1 else 'are'} {counted(first.events, 'event')} by the "
-            f"horizon of {first.horizon:g}, which is too few. Check the unit: the times run to "
-            f"{time.max():g}."
-        )
-
-
-def _usable(time: Floats, count: int) -> str:
-    limit = np.sort(time)[-min(count, len(time) // 2)]
-    if limit <= 0:
-        return "Check the times."
-    unit = 10.0 ** (np.floor(np.log10(limit)) - 1)
-    horizon = (np.ceil(limit / unit - 1e-9) - 1) * unit
-    return f"Use a horizon of {horizon:g}, which {int((time > horizon).sum()):,} reach."
 
 
 def refuse_structured(y: Any) -> None:

@@ -4,6 +4,8 @@ A network on its own is slow to learn that a masked column can be recovered from
 which overstates the importance of correlated columns.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.covariance import ledoit_wolf_shrinkage
 
@@ -12,8 +14,12 @@ from leftout.arrays import Booleans, Floats
 _GRADIENT_ITERATIONS = 6
 
 
+@dataclass(frozen=True)
 class LinearFill:
-    def __init__(self, values: Floats, weights: Floats) -> None:
+    precision: Floats
+
+    @classmethod
+    def of(cls, values: Floats, weights: Floats) -> "LinearFill":
         root = np.sqrt(weights)[:, None]
         seen, zeroed = ~np.isnan(values) * root, np.nan_to_num(values) * root
         covariance = zeroed.T @ zeroed / np.maximum(seen.T @ seen, 10)
@@ -22,13 +28,13 @@ class LinearFill:
         # Covariances taken over different rows need not be positive definite together.
         eigenvalues, vectors = np.linalg.eigh(shrunk)
         floor = max(0.03, -2 * eigenvalues[0])
-        self._precision = ((vectors / np.maximum(eigenvalues, floor)) @ vectors.T).astype("f4")
+        return cls(((vectors / np.maximum(eigenvalues, floor)) @ vectors.T).astype("f4"))
 
     def __call__(self, values: Floats, unknown: Booleans) -> None:
         """Fill the unknown cells, which hold zero, in place."""
         inputs = np.flatnonzero(np.atleast_2d(unknown).any(axis=0))
-        precision = self._precision[inputs][:, inputs]
-        residual = -(values @ self._precision[:, inputs])
+        precision = self.precision[inputs][:, inputs]
+        residual = -(values @ self.precision[:, inputs])
         if unknown.ndim == 1:
             values[:, inputs] = residual @ np.linalg.inv(precision)
             return

@@ -34,7 +34,7 @@ class Inputs:
         fill, count, linear = options.fill, len(rows.owner), None
         if fill == "conditional" and len(rows.owner) <= settings.most_filled_inputs:
             middle = np.where(np.isnan(rows.values), rows.normal_range.mean(axis=1), rows.values)
-            linear = LinearFill(middle, weights)
+            linear = LinearFill.of(middle, weights)
         step = (8 if count <= 16 else 16 if count <= 64 else 64) if options.tuned else 1
         return cls(
             fill,

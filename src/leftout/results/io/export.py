@@ -82,7 +82,7 @@ def _csv(table: pd.DataFrame) -> str:
     if "columns" in table:
         table["columns"] = table["columns"].map(", ".join)
     for column in table.columns.intersection(_TEXT_COLUMNS):
-        table[column] = table[column].map(_spreadsheet_text, na_action="ignore")
+        table[column] = table[column].map(spreadsheet_text, na_action="ignore")
     return table.to_csv(index=False, lineterminator="\n")
 
 
@@ -92,6 +92,6 @@ def _json(table: pd.DataFrame) -> str:
     return json.dumps(rows, indent=2) + "\n"
 
 
-def _spreadsheet_text(name: str) -> str:
+def spreadsheet_text(name: str) -> str:
     text = printable(name)
     return f"'{text}" if _FORMULA.match(text) else text

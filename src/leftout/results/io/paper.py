@@ -31,7 +31,7 @@ class _Line(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    """Printable text in a rectangle. A row's note follows its name."""
+    """Printable text in a rectangle. A row's note is a letter in a last column."""
 
     caption: str
     header: list[str]
@@ -63,17 +63,24 @@ def _is_exported(workbook: Path) -> bool:
 
 
 def _laid_out(table: Table, caption: str) -> _Layout:
+    remarks = dict.fromkeys(printable(row.note) for row in table.rows if row.note)
+    marks = {
+        remark: str(at + 1) if len(remarks) > 26 else chr(ord("a") + at)
+        for at, remark in enumerate(remarks)
+    }
+    header = [printable(label if label == "p" else sentence_case(label)) for label in table.header]
+    header += ["Note"] * bool(marks)
     lines = []
     for group in table.groups:
         if group.heading:
-            blanks = [""] * (len(table.header) - 1)
+            blanks = [""] * (len(header) - 1)
             lines.append(_Line([printable(group.heading), *blanks], is_heading=True))
         for row in group.rows:
-            name, *others = (printable(cell) for cell in row.cells)
-            marked = f"{name} ({printable(row.note)})" if row.note else name
-            lines.append(_Line([marked, *others], row.depth))
-    header = [printable(label if label == "p" else sentence_case(label)) for label in table.header]
-    notes = [printable(note) for note in table.notes]
+            mark = [marks.get(printable(row.note), "")] * bool(marks)
+            lines.append(_Line([*map(printable, row.cells), *mark], row.depth))
+    notes = [f"{mark}: {remark}." for remark, mark in marks.items()] + list(
+        map(printable, table.notes)
+    )
     return _Layout(printable(caption), header, lines, table.text_columns, notes)
 
 

@@ -22,6 +22,11 @@ KINDS = {
     "effects": Kind(
         "effects", "Effects", "slopes curves degrees_of_freedom diagnostics redundant without_curve"
     ),
+    "added_value": Kind(
+        "added_value",
+        "AddedValue",
+        "changes thresholds curves event_share degrees_of_freedom diagnostics internal_diagnostics",
+    ),
     "selection": Kind("selection", "Selection", "steps losses diagnostics tolerance"),
     "validation": Kind(
         "validation",
@@ -58,13 +63,17 @@ KEYS = {
     "Annotations": "marks mostly_missingness sets with_sets",
     "Mark": "term reason subgroup target",
     "Slope": "term contrast estimate std_error compared shared_with",
+    "Change": "term measure without with_all error_below error_above resolution threshold horizon",
+    "ModelCurves": "without net_benefits bins",
+    "Internal": "estimates annotations diagnostics performance",
     "Step": "term cost stability substitutes",
     "PathLosses": (
         "sizes predictiveness std_error resolution shortfall disagreement "
         "degrees_of_freedom total fit_error error_exponent"
     ),
     "Performance": (
-        "model rows predictiveness calibration bins degrees_of_freedom kaplan_meier_weighted"
+        "model rows predictiveness calibration bins degrees_of_freedom kaplan_meier_weighted "
+        "subgroup"
     ),
     "Statistic": "estimate std_error",
     "Calibration": "target intercept slope",
@@ -72,13 +81,14 @@ KEYS = {
     "Record": (
         "outcome outcome_type classes description measure kind folds repeats seed "
         "learner learner_settings groups adjusted_for by subgroup_rows "
-        "missing_cells normal_ranges scale labels shapley_subsets weights clusters "
+        "missing_cells normal_ranges scale ratio labels shapley_subsets weights clusters "
         "strata order exposure given_folds gap_between_folds n_clusters n_crossed "
         "n_strata copied_rows events imputations batched_terms screened "
-        "unmeasured_terms fingerprints versions"
+        "learned_hazards unmeasured_terms fingerprints versions"
     ),
     "OutcomeDescription": (
-        "name type classes event events class_rows exposure event_column time_unit follow_up"
+        "name type classes event events class_rows exposure event_column time_unit follow_up "
+        "landmarks late_entries"
     ),
     "FollowUpCounts": "horizon events competing censored followed",
 }

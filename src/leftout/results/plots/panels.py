@@ -17,6 +17,7 @@ from leftout.results.curves import Curve
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.plots.drawing import COLOURS, FONT_POINTS, GRID, RULE, without_tex
 from leftout.results.plots.lettering import lettering_for
+from leftout.results.plots.ratios import as_ratios
 from leftout.results.text import wording
 
 _MOST_PANELS, _MOST_LEVELS = 24, 12
@@ -47,6 +48,9 @@ class Panels:
         self._columns = int(np.clip(across, 1, most_across))
         self._rows = max(-(-len(self._panels) // self._columns), 1)
         self._axis_label = f"Change in {wording.predicted(diagnostics)}"
+        self._is_ratio = bool(diagnostics.record.ratio)
+        if self._is_ratio:
+            self._axis_label = wording.ratio_name(diagnostics)
         texts = [
             str(text)
             for one in curves
@@ -71,9 +75,11 @@ class Panels:
             else:
                 self._draw_numbers(ax, curves)
             ax.set_xlabel(title, fontsize=FONT_POINTS, **style)
-            _plain(ax)
+            plain(ax)
         for ax in axes[len(self._panels) :]:
             ax.set_visible(False)
+        if self._is_ratio:
+            as_ratios(axes[0].yaxis, *axes[0].get_ylim())
         axis_label = label(self._axis_label, 30 * self._rows, most_lines=2)
         figure.supylabel(axis_label, fontsize=FONT_POINTS, **style)
         if self._panels and len(self._panels[0]) > 1:
@@ -167,10 +173,10 @@ class Calibration:
         ax.set_xlabel(self._lettering.label(f"Predicted {self._what}", 48), **style)
         ax.set_ylabel("Observed", **style)
         ax.locator_params(nbins=5)
-        _plain(ax)
+        plain(ax)
 
 
-def _plain(ax: Axes) -> None:
+def plain(ax: Axes) -> None:
     ax.tick_params(labelsize=FONT_POINTS - 1)
     ax.grid(axis="y", color=GRID, linewidth=0.5)
     ax.spines[["right", "top"]].set_visible(False)

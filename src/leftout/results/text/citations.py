@@ -63,6 +63,22 @@ _REFERENCES = {
         "on algorithm-agnostic variable importance. Journal of the American Statistical "
         "Association 118(543), 1645-1658."
     ),
+    "Wolock et al., 2025": (
+        "Wolock CJ, Gilbert PB, Simon N, Carone M (2025). Assessing variable importance in "
+        "survival analysis using machine learning. Biometrika 112(2), asae061."
+    ),
+    "van Houwelingen, 2007": (
+        "van Houwelingen HC (2007). Dynamic prediction by landmarking in event history analysis. "
+        "Scandinavian Journal of Statistics 34(1), 70-85."
+    ),
+    "Vansteelandt and Dukes, 2022": (
+        "Vansteelandt S, Dukes O (2022). Assumption-lean inference for generalised linear model "
+        "parameters. Journal of the Royal Statistical Society, Series B 84(3), 657-685."
+    ),
+    "Vickers and Elkin, 2006": (
+        "Vickers AJ, Elkin EB (2006). Decision curve analysis: a novel method for evaluating "
+        "prediction models. Medical Decision Making 26(6), 565-574."
+    ),
 }
 
 

@@ -72,6 +72,24 @@ def rounded(estimate: float, low: float, high: float, largest: float = 0.0) -> R
     return Rounded(*(_with_decimals(value, decimals) for value in (estimate, low, high)))
 
 
+def rounded_ratio(estimate: float, low: float, high: float) -> Rounded:
+    """Two decimals, as journals print ratios, or as many more as tell both ends from one."""
+    nearest = min(abs(low - 1), abs(high - 1)) or 1.0
+    decimals = max(2, _decimals(high - low, 2) if 0 < high - low < math.inf else 2)
+    decimals += round(nearest, decimals) == 0
+
+    def text(ratio: float) -> str:
+        return (
+            f"{ratio:.{decimals}f}"
+            if 0.1 <= ratio < 100
+            else f"{ratio:.2g}"
+            if ratio < 1
+            else f"{ratio:.3g}"
+        )
+
+    return Rounded(*map(text, (estimate, low, high)))
+
+
 def _decimals(value: float, digits: int) -> int:
     """As many as show this number of significant digits."""
     return digits - 1 - math.floor(math.log10(abs(value)))

@@ -121,6 +121,7 @@ KINDS = {
     "selection": KindWords(
         "Small sets of terms that predict {outcome}", "{loss} when only the chosen terms are kept"
     ),
+    "added_value": KindWords("Added value for predicting {outcome}", "{gain}", is_adjusted=False),
     "effects": KindWords(
         "Effects on the {predicted}",
         "change in {predicted}, with all other columns held as they are",

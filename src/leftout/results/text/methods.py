@@ -22,6 +22,8 @@ _NETWORK_SETTINGS = {
 _DECISIONS = {
     Cause.MISSING_CODES: "Codes such as {code} in {names} were treated as missing.",
     Cause.CARRIED_FORWARD: "The baseline values of {names} were carried to later rows.",
+    Cause.FIRST_ROWS: "Variables that changed during follow-up were taken at their first values.",
+    Cause.VALIDATED_WITHOUT: "Predictions were made without {names}.",
     Cause.UNKNOWN_CELLS: "New rows were predicted without any column in which they had an unseen "
     "gap or level.",
     Cause.TRAINING_ROWS_LEFT_OUT: "New rows that were also training rows were left out.",
@@ -132,14 +134,36 @@ def _outcome(record: Record) -> list[str]:
         sentences.append("The outcome was a count, modelled with a log link.")
     if record.exposure:
         sentences.append("Each row's rate was weighted by its exposure, as a precision.")
-    horizons = record.description.follow_up
-    if horizons and horizons[-1].censored:
+    return sentences + (_follow_up(record) if outcome.follow_up else [])
+
+
+def _follow_up(record: Record) -> list[str]:
+    outcome, sentences = record.description, []
+    if outcome.landmarks:
+        times = listed([f"{one:,.7g}" for one in outcome.landmarks])
+        each = "landmarks, which were stacked," if outcome.landmarks[1:] else "landmark"
         sentences.append(
-            "Censored outcomes were replaced by doubly robust pseudo-outcomes, from additive "
-            "models of the hazards of events and of censoring, fitted within each training fold. "
-            "Censoring was assumed to be independent of the events given all variables."
+            f"Subjects under observation at the {each} {times} were followed from there, with the "
+            "variables that they had then (van Houwelingen, 2007)."
         )
-    if horizons and horizons[-1].competing:
+    if outcome.late_entries:
+        sentences.append(
+            "Rows were at risk only from their entry, which was assumed to be independent of the "
+            "events given all variables. Importance refers to the kinds of people who entered."
+        )
+    if record.learned_hazards:
+        sentences.append(
+            "Risks were taken from discrete-time hazards on the complementary log-log scale, with "
+            "a factor shared by all times, and factors for periods where an effect changed."
+        )
+    if outcome.follow_up[-1].censored or outcome.late_entries:
+        use = "judged against" if record.learned_hazards else "fitted to, and judged against,"
+        sentences.append(
+            f"Predictions were {use} doubly robust pseudo-outcomes, from additive models of the "
+            "hazards of events and of censoring, fitted within each training fold. Censoring was "
+            "assumed to be independent of the events given all variables."
+        )
+    if outcome.follow_up[-1].competing:
         sentences.append("Other causes were treated as competing events.")
     return sentences
 

@@ -59,6 +59,13 @@ _DECISIONS = {
     "the new table.",
     Cause.IMPOSSIBLE_OUTCOMES: "Left out, with an outcome over a hundred times the fit's range "
     "away: {rows} of the new table.",
+    Cause.NOT_AT_A_LANDMARK: "Subjects who were under observation at no landmark were left out: "
+    "{n_subjects:,}.",
+    Cause.FIRST_ROWS: "Each subject has the columns of its first row, although {names} changed "
+    "later. To predict from later values, give {landmark}.",
+    Cause.HORIZONS_NOT_REACHED: "The new rows are not followed long enough for the horizon "
+    "{horizon:g}, and were judged at the earlier ones.",
+    Cause.VALIDATED_WITHOUT: "All predictions were made without {names}.",
 }
 _WARNINGS = {
     Cause.FEW_CLUSTERS: "There are only {count} clusters. With fewer than {enough} the intervals "

@@ -8,6 +8,11 @@ from leftout.results.text import wording
 from leftout.results.text.formatting import listed
 from leftout.results.view import View
 
+CONCORDANCE = (
+    "The C-index counts pairs in which the first event precedes the horizon, and was estimated "
+    "doubly robustly (Wolock et al., 2025)."
+)
+
 
 def sentences(view: View) -> list[str]:
     return [
@@ -49,6 +54,8 @@ def _measure(view: View) -> list[str]:
     is_squared, sentences = measure.squared, []
     if alias := measure.alias(outcome_type):
         sentences.append(f"For this outcome, {measure.label} is the {alias}.")
+    if view.record.measure == "c_index":
+        sentences.append(CONCORDANCE)
     if outcome_type == "multiclass" and is_squared:
         sentences.append("Squared errors were summed over the indicators of the classes.")
     if outcome_type == "multiclass" and measure.averages_classes:
@@ -73,9 +80,11 @@ def _further_rows(view: View) -> list[str]:
             f"Importance was also estimated within each subgroup of {view.record.by} ({labels})."
         )
     if estimates.target_kind == "horizon":
+        is_averaged = view.record.chosen_measure.averages_horizons
         sentences.append(
-            "Importance was estimated at each horizon. The overall rows use the measure averaged "
-            "over the horizons, and their test pools the horizons."
+            "Importance was estimated at each horizon. The overall rows use the measure "
+            f"{'averaged over the horizons' if is_averaged else 'until the last one'}, and their "
+            "test uses all follow-up until the last."
         )
     elif estimates.targets:
         each = "each class against the rest" if view.target_noun == "class" else "each cut point"
@@ -183,6 +192,14 @@ def _tests(view: View) -> list[str]:
     if options.threshold:
         claim = f"The hypothesis of an importance of at most {options.threshold:g}"
     sentences = [f"{claim} was tested by {test}."]
+    if (
+        view.record.learned_hazards
+        and view.record.kind != "interaction"
+        and estimates.has_score_test
+    ):
+        sentences.append(
+            "The linear score test used martingale residuals, as a log-rank test does."
+        )
     if estimates.has_score_test and not view.record.chosen_measure.follows_the_mean:
         sentences.append("Unequal conditional means need not change this measure.")
     source = "Meinshausen, 2008" if estimates.parents else "Holm, 1979"
@@ -200,7 +217,8 @@ def _is_as_proved(record: Record) -> bool:
     has_design = any(
         [record.weights, record.strata, record.clusters, record.order, record.n_clusters]
     )
-    is_censored = any(one.censored for one in record.description.follow_up)
+    outcome = record.description
+    is_censored = outcome.late_entries or any(one.censored for one in outcome.follow_up)
     is_other = record.imputations or record.batched_terms or record.kind == "interaction"
     return not (has_design or is_censored or is_other or record.folds == 1)
 

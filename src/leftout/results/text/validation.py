@@ -9,13 +9,14 @@ import pandas as pd
 
 from leftout.caching import cached_property
 from leftout.data.phrases import counted
+from leftout.inference.estimates import Family
 from leftout.inference.intervals import standardised, two_sided_p
 from leftout.inference.multiplicity import adjusted_p
 from leftout.inference.shift import Shift
 from leftout.results.performance import Calibration, Interval, Performance
-from leftout.results.section import Block, Heading, Plot, Section, Table
+from leftout.results.section import Block, Heading, Plot, Row, RowGroup, Section, Table
 from leftout.results.text import wording
-from leftout.results.text.formatting import listed, rounded
+from leftout.results.text.formatting import listed, rounded, sentence_case
 from leftout.results.view import View
 
 _MOST_TERMS, _MOST_SHIFTS, _MOST_TARGETS = 20, 15, 8
@@ -28,6 +29,8 @@ class Comparison:
     performances: Sequence[Performance]
     """The fit internally, the fit on the new rows, and then any other model there."""
     shifts: Sequence[Shift]
+    within: Sequence[Performance] = ()
+    """The fit in each subgroup of the new rows."""
 
     @property
     def is_error(self) -> bool:
@@ -63,7 +66,9 @@ class Comparison:
                 "of rows with similar predictions."
             )
             blocks.insert(0, Plot(drawing, caption))
-        blocks += [Heading("Importance"), self._importance_table()]
+        if self.within:
+            blocks += [Heading(f"By {self.new.record.by}"), self._subgroup_table()]
+        blocks += [Heading("Importance"), self._importance_table(self.leading_terms)]
         if in_full:
             blocks += [Heading("Importance on the new rows, with tests"), *section.blocks]
         if self.shifts:
@@ -80,6 +85,18 @@ class Comparison:
             ],
             methods=[*section.methods, _CALIBRATION_METHODS, *[_SURVIVAL_METHODS] * has_cox],
         )
+
+    def paper_table(self) -> Table:
+        """All three tables as one, under the header of the first."""
+        first, importance = self._performance_table(), self._importance_table(self.terms)
+        blanks = [""] * (len(first.header) - 3)
+        groups = [RowGroup("All rows" * bool(self.within), first.rows)]
+        for one in self.within:
+            rows = [Row((name, "", cell, *blanks)) for name, cell in self._performance_rows([one])]
+            groups.append(RowGroup(self._subgroup(one), rows))
+        rows = [Row((*row.cells, *blanks)) for row in importance.rows]
+        groups.append(RowGroup(sentence_case(wording.quantity(self.new.diagnostics)), rows))
+        return Table(("Measure", *first.header[1:]), groups, 1, [*first.notes, *importance.notes])
 
     def _predictiveness(self) -> str:
         level = self.new.options.level
@@ -145,8 +162,8 @@ class Comparison:
         return wording.target_name(self.new.record, calibration.target)
 
     def _performance_table(self) -> Table:
-        level, each = self.new.options.level, self.performances
-        rows = [[self.measure_name, *(_text(one.measure(level, self.is_error)) for one in each)]]
+        each = self.performances
+        rows = self._performance_rows(each)
         notes = [
             f"With {self.new.options.percent} intervals. Internal: the fit's own held-out rows.",
             "Perfect calibration has intercept 0 and slope 1.",
@@ -154,35 +171,57 @@ class Comparison:
         if each[1].kaplan_meier_weighted is not None:
             usual = (one.kaplan_meier_weighted for one in each)
             sign = -1 if self.is_error else 1
-            rows.append(
-                ["  by KM weights", *("" if v is None else f"{sign * v:.3f}" for v in usual)]
+            rows.insert(
+                1, ["  by KM weights", *("" if v is None else f"{sign * v:.3f}" for v in usual)]
             )
             notes.append(
                 "KM weights: as most software gives it, by a Kaplan-Meier estimate of censoring. "
                 "That is less precise, and biased if censoring depends on the columns."
             )
+        return Table.of(["", *(one.name for one in each)], rows, 1 + len(each), notes)
+
+    def _performance_rows(self, each: Sequence[Performance]) -> list[list[str]]:
+        level = self.new.options.level
+        rows = [[self.measure_name, *(_text(one.measure(level, self.is_error)) for one in each)]]
         for at, first in enumerate(each[0].calibration):
             of = f", {self._short_target(first)}" if first.target is not None else ""
             for name in ("intercept", "slope"):
                 cells = [one.interval(getattr(one.calibration[at], name), level) for one in each]
-                label = f"{name}{of}" if of else f"calibration {name}"
-                rows.append([label, *map(_text, cells)])
-        return Table.of(["", *(one.name for one in each)], rows, 1 + len(each), notes)
+                rows.append([f"{name}{of}" if of else f"calibration {name}", *map(_text, cells)])
+        return rows
+
+    def _subgroup_table(self) -> Table:
+        groups = [
+            RowGroup(
+                self._subgroup(one), [Row(tuple(row)) for row in self._performance_rows([one])]
+            )
+            for one in self.within
+        ]
+        notes = ["Among many subgroups, some will differ by chance."]
+        return Table(("", "New rows"), groups, 2, notes)
+
+    def _subgroup(self, one: Performance) -> str:
+        rows = self.new.record.subgroup_rows[str(one.subgroup)]
+        return f"{self.new.family_name(Family(one.subgroup, None, slice(0)))} ({rows:,} rows)"
 
     def _short_target(self, calibration: Calibration) -> str:
         if isinstance(target := calibration.target, str):
             return self.new.names.of(target)
         return f"horizon {target:,g}"
 
-    def _importance_table(self) -> Table:
-        terms, columns = self.leading_terms, ["estimate", "conf_low", "conf_high"]
+    def _importance_table(self, terms: pd.DataFrame) -> Table:
+        columns = ["estimate", "conf_low", "conf_high"]
         new, internal = terms[columns], terms[[f"{name}_internal" for name in columns]]
         largest = float(np.nanmax(np.abs([new, internal])))
         rows = [
             [name, _text(Interval(*before), largest), _text(Interval(*after), largest)]
             for name, before, after in zip(terms["name"], internal.values, new.values, strict=True)
         ]
-        notes = ["Averaged over the horizons."] if self.new.estimates.targets else []
+        notes = (
+            ["Averaged over the horizons."]
+            if self.new.estimates.targets and self.new.record.chosen_measure.averages_horizons
+            else []
+        )
         if rest := len(self.terms) - len(terms):
             notes.append(f"Not shown: {counted(rest, 'smaller term')}.")
         return Table.of(["term", "Internal", "New rows"], rows, 3, notes)

@@ -49,6 +49,11 @@ def predicted(diagnostics: Diagnostics) -> str:
     }.get(diagnostics.record.outcome_type, outcome)
 
 
+def ratio_name(diagnostics: Diagnostics) -> str:
+    """Such as "Hazard ratio"."""
+    return f"{diagnostics.record.ratio.capitalize()} ratio"
+
+
 def title(diagnostics: Diagnostics) -> str:
     return filled(kind_of(diagnostics).title, diagnostics)
 
@@ -96,7 +101,8 @@ def about_the_rows(diagnostics: Diagnostics) -> list[str]:
     if alias := record.chosen_measure.alias(record.outcome_type):
         measure += f" ({alias})"
     if len(record.description.follow_up) > 1:
-        measure += ", averaged over the horizons,"
+        is_averaged = record.chosen_measure.averages_horizons
+        measure += ", averaged over the horizons," if is_averaged else " until the last horizon"
     fit = f"With all columns, the {measure} is {value}{in_sample}."
     return [*_rows(diagnostics), fit, *diagnostics.decisions, *changes_made(diagnostics.columns)]
 
@@ -130,6 +136,8 @@ def _rows(diagnostics: Diagnostics) -> list[str]:
     if diagnostics.rows_dropped:
         lacking = "an outcome or a weight" if record.weights else "an outcome"
         rows += f" ({diagnostics.rows_dropped:,} without {lacking} dropped)"
+    if late := record.description.late_entries:
+        rows += f", of which {late:,} entered late"
     if record.imputations:
         rows += f", pooled over {record.imputations} imputed tables"
     sentences = [f"{rows}."]

@@ -1,0 +1,1 @@
+"""Risk models, beside the regressions that a clinical paper would use."""
