@@ -4,7 +4,8 @@ A pseudo-outcome weighs an event by how unlikely it was to be seen, and is blind
 came. Where hazards are proportional, each row's events less their hazards show an effect sooner.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,11 +31,11 @@ class LogRank:
     """Where the means are restricted ones."""
 
     def take(self, rows: Integers) -> "LogRank":
-        return LogRank(*(one[rows] for one in self._arrays), self.horizons)
+        return self._indexed(rows, self.horizons)
 
     def of_outputs(self, outputs: slice | Integers) -> "LogRank":
-        own = LogRank(*(one[:, outputs] for one in self._arrays), None)
-        return own if self.horizons is None else replace(own, horizons=self.horizons[outputs])
+        horizons = None if self.horizons is None else self.horizons[outputs]
+        return self._indexed((slice(None), outputs), horizons)
 
     def residuals(self, means: Floats, rows: Integers) -> Floats:
         """Until the last horizon, in the units of the means, which are those of these rows.
@@ -52,9 +53,10 @@ class LogRank:
         )
         return unit * stopped[:, None]
 
-    @property
-    def _arrays(self) -> tuple[Floats, Floats, Floats, Floats]:
-        return self.events, self.expected, self.modelled, self.slope
+    def _indexed(self, at: Any, horizons: Floats | None) -> "LogRank":
+        return LogRank(
+            self.events[at], self.expected[at], self.modelled[at], self.slope[at], horizons
+        )
 
     def _log_hazard(self, means: Floats) -> Floats:
         """The share of the time that is lost stands in for the risk of a restricted mean."""
