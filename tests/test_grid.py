@@ -25,6 +25,14 @@ def test_the_truths_of_a_line_and_a_product():
     assert truths.marginal(2) == truths.conditional(5) == 0
 
 
+def test_a_sample_of_risks_is_also_asked_for_ratios_and_net_benefit():
+    cell = replace(PLAIN, outcome="common event", signal="line", n_rows=1500, question="slope")
+    answers = judge(0, **vars(cell))["answers"]
+    assert answers["ratio"]["truth"][1] == 1.5 * 0.5
+    for one in answers["ratio"], answers["net benefit"]:
+        assert 0 < one["conf_low"][-1] < one["truth"][-1] < one["conf_high"][-1]
+
+
 def test_correlated_columns_leave_a_line_only_its_own_variance():
     truths = Truths(Law(replace(PLAIN, columns="correlated"), 0))
     own = 1 / np.linalg.inv(0.5 + 0.5 * np.eye(4))[0, 0]

@@ -119,6 +119,12 @@ def test_competing_causes_weights_clusters_and_horizons_are_served():
     assert (found.conf_low > 0).tolist() == [True, True, False, False]
 
 
+def test_an_interval_ends_at_perfect_discrimination():
+    table = cohort(120, 6)[["a", "time", "died"]]
+    found = leftout.fit(table, Survival("time", "died", 1), **QUICK).added_value().table(0.9999)
+    assert (found.without + found.conf_high)[:2].max() == pytest.approx(1)
+
+
 @pytest.mark.parametrize("thresholds", [[10, 20], [0], [], "0.1"])
 def test_thresholds_are_risks(fit, thresholds):
     with pytest.raises(InputError, match="risks between 0 and 1"):
@@ -139,6 +145,8 @@ def test_validation_does_without_columns_and_judges_each_centre(fit, tmp_path):
     )
     table = validation.table()
     assert set(table.term) == {"a"}
+    assert validation.diagnostics.settings["adjusted_for"] == list("cdefgh")
+    assert "With all columns" not in repr(validation)
     assert (
         table.set_index("subgroup").conf_low["north"]
         > 0

@@ -68,7 +68,9 @@ def test_stacked_landmarks_meet_the_truth_and_serve_new_rows(tmp_path):
         assert 0 < found.conf_low[term] < truth < found.conf_high[term]
     assert result.diagnostics.settings["n_clusters"] == table.subject.nunique()
     assert len(fit.predictions()) == table.start.isin(cohorts.LANDMARKS).sum()
-    assert "landmark" in repr(result)
+    assert "once for each landmark" in repr(result)
+    with pytest.raises(InputError, match="landmarks are 0, 1, 2"):
+        fit.predict(table)
     new = cohorts.visits(900, np.random.default_rng(1))[0]
     fit.model().save(tmp_path / "a.leftout")
     ours, theirs = (

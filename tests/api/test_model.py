@@ -1,6 +1,5 @@
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from leftout import InputError, Survival
 from leftout.results.io.storage import MODEL, write_document
 
 QUICK = {"folds": 2, "repeats": 1, "n_jobs": 1}
-RELEASES = Path(__file__).parents[1] / "releases"
 
 
 def patients(n, seed):
@@ -95,6 +93,17 @@ def test_a_model_without_a_column_does_not_need_it(fit, tmp_path):
     pd.testing.assert_frame_equal(model.predict(new), fit.predict(new, ["marker"]), atol=1e-5)
     with pytest.raises(InputError, match="'age'"):
         model.predict(new.drop(columns="age"))
+
+
+def test_a_model_is_not_validated_on_its_own_rows(saved):
+    with pytest.raises(InputError, match="rows on which the model was trained"):
+        leftout.load(saved).validate(patients(1000, 0).sample(frac=1, random_state=0))
+
+
+def test_other_codes_for_the_event_are_refused_with_advice_that_works(saved):
+    new = patients(300, 1)
+    with pytest.raises(InputError, match=r"They have '1', '2', '3'\. Recode them"):
+        leftout.load(saved).validate(new.assign(status=new.status + 1))
 
 
 def test_a_model_refuses_other_units(saved):

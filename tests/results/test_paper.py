@@ -28,7 +28,7 @@ def test_word_has_the_rounded_table_with_labels(with_copies, tmp_path):
     assert header == ["Term", "Estimate", "90% interval", "p", "Adjusted p", "Note"]
     low, high = with_copies.together(level=0.9).loc[0, ["conf_low", "conf_high"]]
     assert first[:3] == ["minutes + charge", "0.100", f"{low:.3f} to {high:.3f}"]
-    assert f"{first[-1]}: together." in [one.text for one in document.paragraphs]
+    assert f"{first[-1]}: together." in document.paragraphs[-1].text
     assert rest[2][0] == r"Calls\x00"
     assert "predicting chd = yes" in document.paragraphs[0].text
 

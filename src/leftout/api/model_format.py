@@ -21,7 +21,7 @@ _OUTCOME = "name type values classes"
 _TYPES = {
     "model": (
         "questions.models.Portable",
-        "outline absent offset seed folds groups internals cox_model columns",
+        "outline absent offset seed folds groups internals cox_model columns digest",
     ),
     # How new rows are read.
     "outline": (

@@ -9,8 +9,10 @@ import numpy as np
 from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
+from leftout.data.design.copies import digest_of
 from leftout.data.outline import Outline
 from leftout.data.phrases import quoted
+from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.estimand.request import Request
 from leftout.inference.shift import Distributions
@@ -43,6 +45,7 @@ class Portable(Trained):
     """By their measure and their number of outputs."""
     cox_model: Fitted | None
     columns: Distributions
+    digest: str
     settings: Settings = field(default_factory=Settings)
 
     def __post_init__(self) -> None:
@@ -80,6 +83,7 @@ class Portable(Trained):
             internals,
             cox,
             distributions,
+            _digest(fit.sample, absent),
         )
 
     def working(self) -> AbstractContextManager[Workers]:
@@ -102,6 +106,9 @@ class Portable(Trained):
             held = list(dict.fromkeys(name for name, _ in self.internals))
             raise InputError(f"This model can be judged by {quoted(held)}, and not by {measure!r}.")
         return found
+
+    def were_trained_on(self, sample: Sample) -> bool:
+        return _digest(sample, self.absent) == self.digest
 
     def cox(self) -> Fitted:
         assert self.cox_model is not None
@@ -130,6 +137,11 @@ def require_portable(fit: CrossFit, absent: Booleans) -> None:
         )
     if absent.all():
         raise InputError(f"No column is left to predict from. Name fewer in {argument('without')}.")
+
+
+def _digest(sample: Sample, absent: Booleans) -> str:
+    present = [one.values for one in compress(sample.columns, ~absent)]
+    return digest_of([*present, *sample.outcome.recorded])
 
 
 def _columns_with_masks(fit: CrossFit) -> list[int]:

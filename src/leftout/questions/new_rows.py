@@ -60,6 +60,11 @@ class NewCohort:
         sample = allowing_for_dependence(
             partial(new_sample, fitted, new, y, **design), trained.settings
         )
+        if trained.were_trained_on(sample):
+            raise InputError(
+                "These are the rows on which the model was trained, and they would flatter it. "
+                "Validate on other rows."
+            )
         _require_enough_of_each_class(sample.outcome, measure)
         new = at_landmarks(new, sample.table, sample.source_rows)
         unknown = new.unknown[sample.used]

@@ -9,10 +9,11 @@ import pandas as pd
 
 from leftout.arrays import Booleans, Floats
 from leftout.data.columns.encoding import Encoded
+from leftout.data.columns.names import as_list
 from leftout.data.outcomes.censored import has_landmark_column
 from leftout.data.outcomes.landmarks import LANDMARK
 from leftout.data.sample import Sample
-from leftout.errors import ReliabilityWarning
+from leftout.errors import InputError, ReliabilityWarning
 from leftout.estimand.request import positions_in
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.workers import Workers
@@ -40,7 +41,16 @@ def held_out_predictions(fit: CrossFit, without: Any) -> pd.DataFrame:
 
 def new_predictions(trained: Trained, X: Any, without: Any) -> pd.DataFrame:
     """The average of all folds' models."""
-    schema = trained.sample.schema
+    schema, outcome = trained.sample.schema, trained.sample.outcome
+    if has_landmark_column(outcome) and LANDMARK not in [
+        *getattr(X, "columns", [LANDMARK]),
+        *as_list(without),
+    ]:
+        times = ", ".join(f"{one:g}" for one in outcome.description.landmarks)
+        raise InputError(
+            f"Add a column {LANDMARK!r} that says from which time each row is predicted. The fit's "
+            f"landmarks are {times}."
+        )
     new = schema.read(X, without)
     # Predictions have no printout, so a decision is told as a warning is.
     for notice in new.notices:

@@ -69,6 +69,10 @@ class Trained(ABC):
     @abstractmethod
     def distributions(self) -> Distributions: ...
 
+    def were_trained_on(self, sample: Sample) -> bool:
+        """Where the fit's rows are at hand, they were already taken out of any new sample."""
+        return False
+
     def serving(self, masks: Booleans) -> "Trained":
         """Itself, or new models where the learner serves only the masks that it expected."""
         return self

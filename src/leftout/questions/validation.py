@@ -65,13 +65,14 @@ class Validating:
             estimates = self._estimates(self.groups, workers)
             annotations = self._sets_like(internal.annotations, workers.part(0))
             performances = internal.performance, *self._performances(workers.part(0))
+        absent, adjusted_for = trained.absent_names, internal.diagnostics.record.adjusted_for
         settings = internal.diagnostics.settings | {
+            "adjusted_for": [name for name in adjusted_for if name not in absent],
             "kind": "validation",
             "batched_terms": 0,
             "by": subgroups and subgroups.name,
             "subgroup_rows": subgroup_rows(subgroups),
         }
-        absent = trained.absent_names
         notices = new.notices + [Notice.of(Cause.VALIDATED_WITHOUT, absent)] * bool(absent)
         predictiveness = performances[1].predictiveness.estimate
         shifts = shifted_columns(

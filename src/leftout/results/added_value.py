@@ -80,8 +80,8 @@ class AddedValue(Answer):
         DataFrame
             `term`; `measure`, which is "auc", "c_index" for a time to an event, "brier",
             "calibration_slope", "observed_to_expected" or "net_benefit"; the `threshold` of a net
-            benefit; the value `without` the term and `with` it; their `difference`, with less
-            without; `conf_low` and `conf_high`; and `horizon` if there are several.
+            benefit; the value `without` the term and `with` it; their `difference`, the second
+            minus the first; `conf_low` and `conf_high`; and `horizon` if there are several.
         """
         check_level(level)
         own = pd.DataFrame(self._changes, columns=Change._fields)
@@ -94,13 +94,15 @@ class AddedValue(Answer):
             return quantile * (reach + np.sqrt(error**2 + reach**2 + floor**2 / 4))
 
         difference = own["with_all"] - own["without"]
+        most = (1 - own["without"]).where(own["measure"].isin(["auc", "c_index"]))
+        least = -own["without"].where(own["measure"] == "brier")
         table = own[["term", "measure"]].assign(
             threshold=own["threshold"].astype(float),
             without=own["without"],
             **{"with": own["with_all"]},
             difference=difference,
-            conf_low=difference - margin(own["error_below"], -own["resolution"]),
-            conf_high=difference + margin(own["error_above"], own["resolution"]),
+            conf_low=(difference - margin(own["error_below"], -own["resolution"])).clip(least),
+            conf_high=(difference + margin(own["error_above"], own["resolution"])).clip(upper=most),
         )
         return table.assign(horizon=own["horizon"]) if own["horizon"].notna().any() else table
 

@@ -57,16 +57,22 @@ def keep_copies_together(
 def copies_among(new: Sequence[Floats], known: Sequence[Floats]) -> Booleans:
     """The new rows that are also known ones, unless few distinct values make them so by chance,
     as the repeats among the known rows then show."""
-    others, own = (
-        pd.Index(sum(_hash(one.astype(np.float32), at) for at, one in enumerate(columns)))
-        for columns in (new, known)
-    )
+    others, own = (pd.Index(_row_hashes(columns)) for columns in (new, known))
     is_shared = others.isin(own)
     by_chance = len(others) * (own.duplicated(keep=False).sum() + 1) / len(own)
     is_excess = (
         is_shared.sum() > 1.5 * by_chance and pdtrc(is_shared.sum() - 1, by_chance) < _FALSE_ALARMS
     )
     return np.asarray(is_shared & is_excess)
+
+
+def digest_of(columns: Sequence[Floats]) -> str:
+    """It is the same for the same rows in any order, and tells nothing of any one of them."""
+    return f"{pd.util.hash_array(_row_hashes(columns)).sum():x}"
+
+
+def _row_hashes(columns: Sequence[Floats]) -> np.ndarray:
+    return np.asarray(sum(_hash(one.astype(np.float32), at) for at, one in enumerate(columns)))
 
 
 def _find_copies(columns: Sequence[Floats]) -> Integers | None:

@@ -82,5 +82,7 @@ class OutcomeDescription:
         horizons = f"{', '.join(earlier)} and {last}" if earlier else last
         named = _TIME_UNIT.search(time_label) or _TIME_UNIT.search(self.name)
         if not (unit := self.time_unit or (named and named[1].lower())):
+            if any(self.landmarks):
+                return f"within a time of {horizons}"
             return f"by {time_label}{' =' * (time_label.lower() != 'time')} {horizons}"
         return f"within {horizons} {unit}{'s' * (horizons != '1')}"

@@ -14,11 +14,13 @@ from leftout.data.checks.new_values import require_same_units
 from leftout.data.clustering import clusters_of
 from leftout.data.columns.column import Column
 from leftout.data.columns.names import ColumnNames
+from leftout.data.columns.spellings import as_text
 from leftout.data.design.copies import copies_among
 from leftout.data.design.imputations import refuse_stacked_imputations
 from leftout.data.design.reading import read_design
 from leftout.data.frames import numbered_from_one, require_same_index
 from leftout.data.outcomes.censored import TimeToEvent
+from leftout.data.outcomes.endings import read_endings
 from leftout.data.outcomes.landmarks import LANDMARK, followed_subjects
 from leftout.data.outcomes.outcome import Outcome
 from leftout.data.outcomes.reach import HorizonError, require_every_kind
@@ -252,7 +254,20 @@ def _own_columns(fitted: Sample, table: pd.DataFrame) -> Any:
             f"The new rows lack the outcome: {quoted(absent)}. Add it, or give it as "
             f"{argument('y')}."
         )
+    if isinstance(y, Survival):
+        _require_same_codes(y, table[y.event])
     return y
+
+
+def _require_same_codes(y: Survival, events: pd.Series) -> None:
+    """The usual advice is an argument of the fit, which no longer helps."""
+    try:
+        read_endings(events, y.event, y.cause, y.censored, trusts_zero=False)
+    except InputError as error:
+        raise InputError(
+            f"The new rows do not code {y.event!r} as the fit's did. They have "
+            f"{quoted(sorted(map(as_text, events.dropna().unique())))}. Recode them."
+        ) from error
 
 
 def _require_same_targets(

@@ -41,7 +41,7 @@ class _Kind(NamedTuple):
     rows: Booleans
 
 
-def require_follow_up(follow_up: FollowUp, time: Floats) -> None:
+def require_follow_up(follow_up: FollowUp, time: Floats, *, has_landmark: bool) -> None:
     """Enough rows must reach the last horizon, and enough events precede the first."""
     _require_early_entries(follow_up)
     first, last = follow_up.until(follow_up.horizons[0]).counts, follow_up.counts
@@ -49,7 +49,7 @@ def require_follow_up(follow_up: FollowUp, time: Floats) -> None:
         raise HorizonError(
             f"Only {counted(last.followed, 'row')} {'is' if last.followed == 1 else 'are'} still "
             f"followed at the horizon of {last.horizon:g}, and {needed:,} are needed.",
-            _usable(time, 2 * needed),
+            "A horizon counts from the landmark. " * has_landmark + _usable(time, 2 * needed),
         )
     if first.events < _FEWEST_EVENTS:
         raise InputError(

@@ -116,7 +116,7 @@ def _times(
     def outcome_in(used: Booleans) -> Outcome:
         lengths, late = (times.values - origin)[used], entry[used] if entry[used].any() else None
         follow_up = FollowUp.of(lengths, causes[used], horizons, y.target, cause, late)
-        require_follow_up(follow_up, lengths)
+        require_follow_up(follow_up, lengths, has_landmark=bool(y.landmark))
         kinds = [causes[used] == CENSORED, causes[used] == cause]
         return TimeToEvent(
             time.name,

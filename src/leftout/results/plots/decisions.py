@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 
 from leftout.arrays import Floats
 from leftout.inference.calibration import Bin
-from leftout.results.plots.drawing import COLOURS, FONT_POINTS, MARKERS, RULE
+from leftout.results.plots.drawing import COLOURS, FONT_POINTS, GRID, MARKERS, RULE
 from leftout.results.plots.lettering import lettering_for
 from leftout.results.plots.panels import plain
 
@@ -84,7 +84,7 @@ class DecisionPlot:
         plain(ax)
 
     def _calibration(self, ax: Axes) -> None:
-        ax.axline((0, 0), slope=1, color=RULE, linewidth=0.8, zorder=0)
+        ax.axline((0, 0), slope=1, color=GRID, linewidth=2, zorder=0)
         for model, style in zip(self._models, self._styles, strict=True):
             if model.bins:
                 predicted, observed, error = np.array(model.bins).T

@@ -23,6 +23,8 @@ from leftout.results.text import wording
 _MOST_PANELS, _MOST_LEVELS = 24, 12
 _IN_THE_ORDER_GIVEN = 6
 """Of more panels than these, those that move most come first."""
+_BAND_SHOWN = np.log(3)
+"""Beyond all ratios. A band without events is so wide that it would flatten every curve."""
 _SPREAD_OF_TARGETS = 0.4
 """Of the distance between two levels: the points of several classes stand side by side."""
 
@@ -79,6 +81,9 @@ class Panels:
         for ax in axes[len(self._panels) :]:
             ax.set_visible(False)
         if self._is_ratio:
+            effects = [0, *(at for own in self._panels for one in own for at in one.effects)]
+            reach = np.nanmin(effects) - _BAND_SHOWN, np.nanmax(effects) + _BAND_SHOWN
+            axes[0].set_ylim(*np.clip(axes[0].get_ylim(), *reach))
             as_ratios(axes[0].yaxis, *axes[0].get_ylim())
         axis_label = label(self._axis_label, 30 * self._rows, most_lines=2)
         figure.supylabel(axis_label, fontsize=FONT_POINTS, **style)

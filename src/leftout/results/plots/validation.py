@@ -79,7 +79,7 @@ class ValidationPlot:
             self._intervals(ax, interval, np.array([at]), at)
         ax.set_ylim(len(comparison.performances) - 0.4, -0.6)
         ax.set_yticks([])
-        ax.set_xlabel(f"{sentence_case(comparison.measure_name)} with all columns", **self._text)
+        ax.set_xlabel(f"{sentence_case(comparison.measure_name)} of the model", **self._text)
         _plain(ax, "x")
         ax.spines["left"].set_visible(False)
 

@@ -90,9 +90,10 @@ class AddedValueText:
         measure = "c_index" if (self.table["measure"] == "c_index").any() else "auc"
         row = self._at_last(measure).set_index("term").loc[term]
         difference = rounded(row["difference"], row["conf_low"], row["conf_high"])
+        of = f" for the {self.last_risk}" * ("horizon" in self.table)
         return (
-            f"With {self.names.of(term)}, the {_NAMES[measure]} goes from {row['without']:.3f} to "
-            f"{row['with']:.3f}, a difference of {difference}."
+            f"With {self.names.of(term)}, the {_NAMES[measure]}{of} goes from {row['without']:.3f} "
+            f"to {row['with']:.3f}, a difference of {difference}."
         )
 
     def _table_of(self, terms: Sequence[str]) -> Table:
@@ -107,8 +108,8 @@ class AddedValueText:
                     )
                 )
         notes = [
-            "The difference is with less without. For the Brier score less is better, and for the "
-            "two measures of calibration 1 is best.",
+            "The difference is the value with the term minus that without. For the Brier score "
+            "less is better, and for the two measures of calibration 1 is best.",
             "The intervals are not adjusted for their number. One that holds zero does not show "
             "that a term adds nothing, which the importance tests with more power.",
         ]

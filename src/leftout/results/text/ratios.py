@@ -44,8 +44,9 @@ def notes(diagnostics: Diagnostics) -> list[str]:
         "Each ratio allows for curves and interactions of the other columns. None is causal."
     ]
     if horizons := record.description.follow_up:
+        last = "last " * (len(horizons) > 1)
         sentences.append(
-            f"A hazard ratio that changes over time is averaged, until {horizons[-1].horizon:,.7g}."
+            f"A hazard ratio that changes over time is averaged until the {last}horizon."
         )
     if horizons and horizons[-1].competing:
         sentences.append("The hazards are cause-specific, so the risk may change in another way.")

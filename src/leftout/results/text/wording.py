@@ -5,6 +5,7 @@ from dataclasses import replace
 from leftout.data.columns.changes import changes_made
 from leftout.data.phrases import counted
 from leftout.estimand.measures import Measure
+from leftout.notices import Cause
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
 from leftout.results.text.formatting import listed
@@ -103,7 +104,9 @@ def about_the_rows(diagnostics: Diagnostics) -> list[str]:
     if len(record.description.follow_up) > 1:
         is_averaged = record.chosen_measure.averages_horizons
         measure += ", averaged over the horizons," if is_averaged else " until the last horizon"
-    fit = f"With all columns, the {measure} is {value}{in_sample}."
+    lacks_some = any(one.cause is Cause.VALIDATED_WITHOUT for one in diagnostics.notices)
+    which = "the remaining" if lacks_some else "all"
+    fit = f"With {which} columns, the {measure} is {value}{in_sample}."
     return [*_rows(diagnostics), fit, *diagnostics.decisions, *changes_made(diagnostics.columns)]
 
 
@@ -149,6 +152,8 @@ def _rows(diagnostics: Diagnostics) -> list[str]:
             f"{counted(follow_up.events, 'event')}{competing}, {follow_up.censored:,} censored, "
             f"and {follow_up.followed:,} still followed."
         )
+    if len(record.description.landmarks) > 1:
+        sentences.append("A subject, and so an event, can count once for each landmark.")
     return sentences
 
 
