@@ -61,7 +61,8 @@ def _program(function: Callable[..., Any], architecture: Architecture, arguments
             code, given, returned = pickle.loads(stored)
             load = serialize_executable.deserialize_and_load
             return load(code, given, returned, execution_devices=[device])
-    program = jax.jit(partial(function, architecture)).lower(*arguments).compile(_ON_ONE_THREAD)
+    options = _ON_ONE_THREAD if jax.default_backend() == "cpu" else None
+    program = jax.jit(partial(function, architecture)).lower(*arguments).compile(options)
     with suppress(Exception):
         stored = pickle.dumps(serialize_executable.serialize(program))
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
