@@ -83,7 +83,7 @@ def test_a_model_predicts_and_is_validated_as_its_fit_is(fit, saved):
     new.loc[0, "age"], new.loc[1, "ward"] = np.nan, "south"
     pd.testing.assert_frame_equal(model.predict(new), fit.predict(new), atol=1e-5)
     new.loc[1, "age"] = np.nan
-    with pytest.raises(InputError, match=r"without 'age'.* 'ward' together"):
+    with pytest.raises(InputError, match=r"predict row 1, .* without 'age'.* 'ward' together"):
         model.predict(new)
 
 

@@ -136,3 +136,19 @@ def test_no_output_replaces_a_file_of_data(kept, tmp_path, write, name):
     path.unlink()
     for _ in range(2):
         getattr(result, write)(path)
+
+
+def test_a_reversed_outcome_is_not_taken_for_poor_calibration(kept):
+    new = rows(1)
+    assert "wrong way" in repr(kept.validate(new.assign(y=-new.y)))
+    assert "wrong way" not in repr(kept.validate(new))
+
+
+def test_the_plot_has_the_largest_subgroups(kept):
+    new = rows(1, 3000)
+    centre = np.repeat(range(14), [*[230] * 12, 120, 120])
+    validation = kept.validate(new.assign(centre=centre), by="centre")
+    ax = validation.plot().figure.axes[1]
+    names = [one.get_text() for one in ax.get_yticklabels()]
+    assert names == [f"centre = {at} (230 rows)" for at in range(12)]
+    assert "12 largest of 14" in ax.get_xlabel()

@@ -135,3 +135,22 @@ def test_ratios_are_saved_drawn_exported_and_reported(fit, tmp_path):
     page = (tmp_path / "a.html").read_text()
     assert "Vansteelandt" in page
     assert "<i>yes" not in page
+
+
+def test_another_reference_level_gives_the_same_comparisons():
+    table, arguments = linear("odds")
+    stage = pd.cut(table.pop("a"), [-np.inf, -0.8, 0.6, 3.2, np.inf], labels=[1, 2, 3, 4])
+    fit = leftout.fit(table.assign(stage=stage), **arguments, learner=LEARNERS["odds"], **QUICK)
+    usual, chosen = (
+        fit.effects("stage", scale="ratio", reference=one) for one in (None, {"stage": 1})
+    )
+    before, after = (one.table().set_index("contrast").estimate for one in (usual, chosen))
+    assert after["2 / 1"] == pytest.approx(1 / before["1 / 2"])
+    assert after["3 / 1"] == pytest.approx(before["3 / 2"] / before["1 / 2"])
+    curve = chosen.curves().set_index("level").effect
+    assert curve[["1", "3"]].tolist() == pytest.approx([1, after["3 / 1"]])
+    for wrong, cause in ({"stage": "I"}, "no level"), ({"b": 0}, "a number"), ("stage", "a dict"):
+        with pytest.raises(InputError, match=cause):
+            fit.effects(reference=wrong)
+    with pytest.raises(InputError, match="too few"):
+        fit.effects(reference={"stage": 4})

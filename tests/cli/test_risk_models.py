@@ -19,6 +19,15 @@ def write_cohort(name, n, seed):
     return table
 
 
+def test_a_reference_level_may_hold_an_equals_sign(leftout):
+    table = write_cohort("ours.csv", 300, 0)
+    table.assign(age=np.where(table.pop("a") > 0.5, ">=65", "<65")).to_csv("ours.csv", index=False)
+    run = "run ours.csv --outcome b --keep age --learner linear --repeats 1 --output a.leftout"
+    assert leftout(f"{run} --reference age=>=65").status == 0
+    assert library.load("a-effects.leftout").table().contrast.tolist() == ["<65 - >=65"]
+    assert "COLUMN=LEVEL" in leftout(f"{run} --reference stage=I").err
+
+
 def test_a_paper_and_a_model_that_another_process_uses(leftout):
     table, new = write_cohort("ours.csv", 700, 0), write_cohort("theirs.csv", 400, 1)
     ending = leftout(

@@ -58,6 +58,7 @@ def test_a_fit_puts_all_that_it_can_say_on_one_page(patients, tmp_path):
         "What predicts died = True",
         "without the whole set, the AUC falls",
         "Conditional importance for",
+        "Selection of terms",
         "Effects on the",
         "Values and missingness in",
         "Groups of related columns that",
@@ -68,7 +69,6 @@ def test_a_fit_puts_all_that_it_can_say_on_one_page(patients, tmp_path):
     ]
     places = [text.index(part) for part in order]
     assert places == sorted(places)
-    assert "Selection of terms" in text
     assert text.count("The analysis used 600 rows.") == text.count("How well the outcome") == 1
     with pytest.raises(leftout.InputError, match="include takes answers"):
         fit.report(tmp_path / "a.html", include=[fit.check()])

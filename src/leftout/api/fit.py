@@ -101,7 +101,12 @@ class Fit:
         return warned(interactions_of(self._fit, self._request, pairs, measure))
 
     def effects(
-        self, columns: Any = None, *, scale: str = "difference", per: Any = None
+        self,
+        columns: Any = None,
+        *,
+        scale: str = "difference",
+        per: Any = None,
+        reference: Any = None,
     ) -> Effects:
         """In which direction columns act on the outcome: a slope and a curve for each.
 
@@ -118,8 +123,11 @@ class Fit:
         per
             What a slope is given for, such as ``{"age": 10, "crp": "doubling", "bmi": "sd"}``. One
             of those words alone holds for all columns with more than two values.
+        reference
+            The level that a factor's others are compared with, such as ``{"stage": "I"}``. By
+            default it is the commonest.
         """
-        return warned(effects_of(self._fit, columns, scale, per))
+        return warned(effects_of(self._fit, columns, scale, per, reference))
 
     def missingness(self, columns: Any = None, *, measure: str = "r2") -> Result:
         """What a column's values are worth, apart from the fact that they were measured.

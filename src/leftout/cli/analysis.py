@@ -14,7 +14,7 @@ from leftout.api.model import Model
 from leftout.arrays import Booleans
 from leftout.caching import cached_property
 from leftout.cli.dask import on_cluster
-from leftout.cli.groups import costs_from_flags, per_from_flags
+from leftout.cli.groups import costs_from_flags, per_from_flags, references_from_flags
 from leftout.cli.learners import make_learner
 from leftout.cli.options import AnalysisFlags, NetworkFlags, QuestionFlags
 from leftout.cli.study import Study, read_new_rows
@@ -121,8 +121,9 @@ class Analysis:
     def _effects(self) -> Question:
         require_narrow(self._models, "The effects of all columns", "Leave out --effects")
         scale, per = self.asked.scale or "difference", per_from_flags(self.asked.per)
-        check_effects(self._models, None, scale, per)
-        return partial(self._fit.effects, scale=scale, per=per)
+        reference = references_from_flags(self.asked.reference, list(self.sample.table.columns))
+        check_effects(self._models, None, scale, per, reference)
+        return partial(self._fit.effects, scale=scale, per=per, reference=reference)
 
     def _added_value(self, *, on_new_rows: bool) -> Question:
         thresholds, new_rows = (

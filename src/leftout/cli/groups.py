@@ -83,3 +83,15 @@ def per_from_flags(entries: Sequence[str]) -> dict[str, str | float] | str | Non
         except ValueError:
             per[name] = how
     return per or None
+
+
+def references_from_flags(entries: Sequence[str], columns: Collection[str]) -> dict[str, str]:
+    """A level such as ">=65" may hold an equals sign, and so may a name."""
+    references = {}
+    for entry in entries:
+        names = [name for name in columns if entry.startswith(f"{name}=")]
+        if not names:
+            raise InputError(f"--reference takes COLUMN=LEVEL with a column's name, not {entry!r}.")
+        name = max(names, key=len)
+        references[name] = entry[len(name) + 1 :].strip()
+    return references

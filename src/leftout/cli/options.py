@@ -120,6 +120,8 @@ class QuestionFlags:
     per
         COLUMN=UNITS, COLUMN=sd or COLUMN=doubling: what its effect is given for. One of those words
         alone holds for all columns. Repeatable.
+    reference
+        COLUMN=LEVEL: what a factor's other levels are compared with. Repeatable.
     added_value
         Also compare the risk model without and with each term; its files get -added-value. With
         --validate, it is compared on those rows too.
@@ -150,6 +152,7 @@ class QuestionFlags:
     effects: Switch = False
     scale: Literal["difference", "ratio"] | None = None
     per: Repeatable = ()
+    reference: Repeatable = ()
     added_value: Switch = False
     risk_threshold: Numbers = ()
     missingness: Switch = False
@@ -167,7 +170,7 @@ class QuestionFlags:
         asked = {
             "hierarchy": self.hierarchy,
             "interactions": self.interactions,
-            "effects": self.effects or bool(self.scale or self.per),
+            "effects": self.effects or bool(self.scale or self.per or self.reference),
             "added-value": self.added_value,
             "missingness": self.missingness,
             "selection": self.select,

@@ -8,7 +8,7 @@ import numpy as np
 
 from leftout.arrays import Floats, Integers
 from leftout.data.outcomes.links import Link
-from leftout.estimand.measures import Measure
+from leftout.estimand.measure import Measure
 from leftout.estimand.population import Population
 
 

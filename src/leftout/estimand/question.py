@@ -11,7 +11,8 @@ from leftout.data.checks.limits import require_group_count
 from leftout.data.sample import Sample
 from leftout.errors import InputError, require_choice
 from leftout.estimand.contrast import Contrast
-from leftout.estimand.measures import Measure, measure_for
+from leftout.estimand.measure import Measure
+from leftout.estimand.measures import measure_for
 from leftout.estimand.shapley import shapley_contrast
 
 Groups = Mapping[str, Sequence[int]]

@@ -8,7 +8,7 @@ from scipy import linalg
 
 from leftout.arrays import Floats, Integers
 from leftout.estimand.contrast import Contrast
-from leftout.estimand.measures import RSquared
+from leftout.estimand.losses import RSquared
 from leftout.estimand.population import Population
 from leftout.estimand.question import Question
 from leftout.inference.bias_bounds import BiasBounds, bias_bounds

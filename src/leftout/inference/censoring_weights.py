@@ -9,7 +9,8 @@ import numpy as np
 from leftout.arrays import Floats
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.follow_up import FollowUp
-from leftout.estimand.measures import Measure, RSquared
+from leftout.estimand.losses import RSquared
+from leftout.estimand.measure import Measure
 from leftout.estimand.population import Population
 
 

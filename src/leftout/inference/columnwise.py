@@ -14,7 +14,7 @@ from leftout.arrays import Booleans, Floats, Integers
 from leftout.caching import cached_property
 from leftout.data.outcomes.links import Link
 from leftout.estimand.contrast import Contrast
-from leftout.estimand.measures import RSquared
+from leftout.estimand.losses import RSquared
 from leftout.estimand.predictions import Predictions
 from leftout.inference.assessment import Assessment, Influence, allowance_for, seed_deviations
 from leftout.inference.column_tests import ColumnTester, ColumnTests

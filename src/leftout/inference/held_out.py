@@ -11,7 +11,7 @@ from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.links import Link
-from leftout.estimand.measures import Measure
+from leftout.estimand.measure import Measure
 from leftout.estimand.population import Population
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question

@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 
 from leftout.arrays import Booleans, Floats, Integers
-from leftout.caching import cached_property
 from leftout.data.columns.encoding import Encoded
 from leftout.data.outcomes.risk_sets import RiskSets
 from leftout.learners.additive import Additive, additive_on
@@ -45,8 +44,7 @@ class Hazard:
 
     def in_steps(self, rows: Encoded) -> Floats:
         """Rows by steps, with nothing left out."""
-        nothing = np.zeros((1, rows.owner.max() + 1), dtype=bool)
-        return self(rows, nothing, np.arange(len(self.baseline) + 1))[0]
+        return self._in_full(rows, np.arange(len(self.baseline) + 1))
 
     def relative(self, rows: Encoded) -> Floats:
         """The shared factor."""
@@ -60,7 +58,9 @@ class Hazard:
         for first, stop, factor in self.periods:
             own = sets.over_time(self.baseline * _within(first, stop, len(self.baseline)))
             exposure += own * factor.in_full(training.inputs)[:, 0]
-        return as_rates(training, sets.happened, exposure, relative)
+        without_event = max(1 - float(training.design.weights @ sets.happened), 1e-9)
+        rates = as_rates(training, sets.happened, exposure, relative)
+        return replace(rates, share_without_event=without_event)
 
     def with_shared(self, shared: Fitted, sample: Training) -> "Hazard":
         """With another shared factor, at the level at which as many of these rows have the event.
@@ -68,10 +68,9 @@ class Hazard:
         A flexible learner is high at the very rows whose early events it saw, and those had little
         exposure. New rows there have all of it, so the level that it learned is too high.
         """
-        nothing = np.zeros((1, sample.inputs.owner.max() + 1), dtype=bool)
         edges = np.unique([0, len(self.baseline), *(first for first, _, _ in self.periods)])
         other = replace(self, shared=shared)
-        before, after = (one(sample.inputs, nothing, edges)[0].sum(axis=1) for one in (self, other))
+        before, after = (one._in_full(sample.inputs, edges).sum(axis=1) for one in (self, other))
         surviving = sample.design.mean(np.exp(-before))
 
         def excess(level: float) -> float:
@@ -83,6 +82,9 @@ class Hazard:
 
     def portable(self, rows: Encoded, masks: Booleans) -> "Hazard":
         return replace(self, shared=self.shared and self.shared.portable(rows, masks))
+
+    def _in_full(self, rows: Encoded, edges: Integers) -> Floats:
+        return self(rows, np.zeros((1, rows.owner.max() + 1), dtype=bool), edges)[0]
 
 
 def as_rates(
@@ -112,6 +114,7 @@ class _HazardFit:
         self._adapt_to(np.ones(len(sample)))
         self._first = self._rates(np.ones(sets.n_steps))
         self._basis = Basis(sample.inputs, self._first.screened().terms, sample.settings.regression)
+        self._search = Search(self._basis)
 
     def hazard(self) -> Hazard:
         model = additive_on(self._search, self._first)
@@ -127,10 +130,6 @@ class _HazardFit:
             return Hazard(self._baseline, model)
         periods = tuple((*own, self._of_a_period(*own)) for own in pairwise(self._edges()))
         return Hazard(self._baseline * self._levels(periods), model, periods)
-
-    @cached_property
-    def _search(self) -> Search:
-        return Search(self._basis)
 
     def _adapt_to(self, relative: Floats) -> None:
         self._baseline, self._sets = self._sets.baseline(self._weights, relative)

@@ -35,6 +35,10 @@ class Training:
     outcome: Outcome | None = None
     """What the targets were made from, where that is more than a bare array."""
 
+    share_without_event: float = 1.0
+    """Where the targets are a hazard's rates. Their noise is p where that of two classes is
+    p(1 - p), so the same signal explains only this share as much of their variance."""
+
     def __len__(self) -> int:
         return len(self.targets)
 

@@ -12,7 +12,9 @@ from leftout.arrays import Floats
 from leftout.data.columns.names import as_list
 from leftout.data.outcomes.links import Link
 from leftout.errors import InputError
-from leftout.estimand.measures import MEASURES, Measure, NetBenefit
+from leftout.estimand.losses import NetBenefit
+from leftout.estimand.measure import Measure
+from leftout.estimand.measures import MEASURES
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import question_about
 from leftout.estimand.request import Request

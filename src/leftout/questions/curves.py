@@ -17,7 +17,7 @@ from leftout.questions.partially_linear import (
     Subject,
     at_reference,
     line_and_ranks,
-    reference_row,
+    reference_level,
     regressions,
 )
 from leftout.questions.redundancy import redundant_with
@@ -32,7 +32,11 @@ Curves = tuple[Curve, ...]
 
 
 def curves_from(
-    fit: CrossFit, subjects: Mapping[int, Subject], rows: Integers, model: PartiallyLinear
+    fit: CrossFit,
+    subjects: Mapping[int, Subject],
+    rows: Integers,
+    model: PartiallyLinear,
+    references: Mapping[int, float],
 ) -> list[Curves | None]:
     """For some of the terms of a `model` on these rows. None is for a redundant column."""
     settings = fit.plan.settings.findings.curves
@@ -53,7 +57,9 @@ def curves_from(
             if criterion >= best[term]:
                 continue
             best[term], in_order = criterion, cells[term][regression.rows]
-            curves[term] = _curves(fit, subjects[term], basis, in_order, regression)
+            curves[term] = _curves(
+                fit, subjects[term], basis, in_order, regression, references.get(subjects[term][0])
+            )
             if basis.has_tails and _is_sharp(curves[term], settings):
                 finer[term] = spline_basis(cells[term], settings, halvings)
         if not (bases := finer):
@@ -69,7 +75,7 @@ def leading_curves(fit: CrossFit, subjects: Sequence[Subject], workers: Workers)
         rows = some_rows(len(fit.sample.design), most_rows)
         model = regressions(fit, new, rows, at_reference(fit, new, rows, workers))
         for term, subject in enumerate(new):
-            known[subject] = curves_from(fit, {term: subject}, rows, model)[0] or ()
+            known[subject] = curves_from(fit, {term: subject}, rows, model, {})[0] or ()
     return tuple(curve for own in subjects for curve in known[own])
 
 
@@ -99,7 +105,12 @@ def _evaluated(
 
 
 def _curves(
-    fit: CrossFit, subject: Subject, basis: ColumnBasis, cells: Floats, regression: LeastSquares
+    fit: CrossFit,
+    subject: Subject,
+    basis: ColumnBasis,
+    cells: Floats,
+    regression: LeastSquares,
+    chosen: float | None,
 ) -> Curves | None:
     sample, settings = fit.sample, fit.plan.settings.findings.curves
     column = sample.columns[subject[0]]
@@ -109,7 +120,7 @@ def _curves(
     if _recodes_another(fit, subject):
         return None
     if column.levels is not None:
-        reference = column.values[[reference_row(column)]]
+        reference = reference_level(column, chosen)
         effects = regression.contrasts(basis(places) - basis(reference))
     elif regression.own_variance(line_and_ranks(cells)).min() < settings.least_own_variance:
         return None

@@ -1,6 +1,6 @@
 """In which direction each column acts: its slope, and its curve."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,11 +24,11 @@ from leftout.questions.curves import (
     target_labels,
 )
 from leftout.questions.limits import require_narrow
-from leftout.questions.partially_linear import Subject, at_reference, reference_row, regressions
+from leftout.questions.partially_linear import Subject, at_reference, reference_level, regressions
 from leftout.questions.ratios import linear_predictors, ratio_of, ratio_regressions
 from leftout.questions.record import diagnostics_of, settings_of
 from leftout.questions.redundancy import named_set, redundant_with
-from leftout.questions.units import Per, units_of
+from leftout.questions.units import Per, references_of, units_of
 from leftout.regression.splines import ColumnBasis, level_basis, line_basis
 from leftout.results.effects import Effects, Slope
 
@@ -38,20 +38,24 @@ class Asked(NamedTuple):
     ratio: str
     """What the effects are ratios of. Empty for differences."""
     units: dict[int, Per]
+    references: dict[int, float]
 
 
-def check_effects(fit: CrossFit, columns: Any, scale: str, per: Any) -> Asked:
+def check_effects(fit: CrossFit, columns: Any, scale: str, per: Any, reference: Any) -> Asked:
     """Read the arguments, and refuse wrong ones, without training."""
     require_choice("scale", scale, ("difference", "ratio"))
     positions, ratio = (
         _asked(fit, columns),
         ratio_of(fit.sample.outcome) if scale == "ratio" else "",
     )
-    return Asked(positions, ratio, units_of(fit.sample, positions, per))
+    references = references_of(fit.sample, reference, fit.plan.settings.findings.curves.fewest_rows)
+    return Asked(positions, ratio, units_of(fit.sample, positions, per), references)
 
 
-def effects_of(fit: CrossFit, columns: Any, scale: str = "difference", per: Any = None) -> Effects:
-    sample, asked = fit.sample, check_effects(fit, columns, scale, per)
+def effects_of(
+    fit: CrossFit, columns: Any, scale: str = "difference", per: Any = None, reference: Any = None
+) -> Effects:
+    sample, asked = fit.sample, check_effects(fit, columns, scale, per, reference)
     positions = asked.positions
     request = Request({sample.columns[at].name: (at,) for at in positions})
     question = question_about(sample, request.groups, "conditional", "r2", fit.plan.seed)
@@ -120,19 +124,19 @@ def _fitted(
     )
     references = predict(fit, subjects, rows, workers)
     model = regress(fit, subjects, rows, references)
-    slopes = list(_slopes(fit.sample, subjects, asked.units, model))
+    slopes = list(_slopes(fit.sample, subjects, asked, model))
     if len(rows) > (most_rows := fit.plan.settings.findings.curves.most_rows):
         rows = some_rows(len(rows), most_rows)
         model = regress(fit, subjects, rows, references[:, rows])
-    return slopes, curves_from(fit, dict(enumerate(subjects)), rows, model)
+    return slopes, curves_from(fit, dict(enumerate(subjects)), rows, model, asked.references)
 
 
 def _slopes(
-    sample: Sample, subjects: Sequence[Subject], units: Mapping[int, Per], model: PartiallyLinear
+    sample: Sample, subjects: Sequence[Subject], asked: Asked, model: PartiallyLinear
 ) -> Iterator[Slope]:
     columns, pers = (
         [sample.columns[own[0]] for own in subjects],
-        [units.get(own[0]) for own in subjects],
+        [asked.units.get(own[0]) for own in subjects],
     )
     cells = [
         one.values if per is None else per.of(one.values)
@@ -147,19 +151,25 @@ def _slopes(
 
     for term, regression in enumerate(model.fit(functions, range(len(subjects)))):
         others = tuple(sample.columns[at].name for at in subjects[term][1:])
-        for slope in _slopes_of(sample, columns[term], pers[term], bases[term], regression):
+        chosen = asked.references.get(subjects[term][0])
+        for slope in _slopes_of(sample, columns[term], pers[term], chosen, bases[term], regression):
             yield slope._replace(shared_with=others)
 
 
 def _slopes_of(
-    sample: Sample, column: Column, per: Per | None, basis: ColumnBasis, regression: LeastSquares
+    sample: Sample,
+    column: Column,
+    per: Per | None,
+    chosen: float | None,
+    basis: ColumnBasis,
+    regression: LeastSquares,
 ) -> Iterator[Slope]:
-    """A number's slope, or each level's difference from the commonest, for each target."""
+    """A number's slope, or each level's difference from the reference, for each target."""
     compared: Sequence[tuple[str, ...]] = [()]
     labels = target_labels(sample, regression.n_outputs)
     if per is None:
         assert column.levels is not None
-        reference = column.values[[reference_row(column)]]
+        reference = reference_level(column, chosen)
         others = basis.points[basis.points != reference]
         compared = [(column.levels[int(at)], column.levels[int(reference[0])]) for at in others]
         words = [

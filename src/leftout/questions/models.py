@@ -9,10 +9,12 @@ import numpy as np
 from leftout.arguments import argument
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
+from leftout.data.columns.spellings import as_text
 from leftout.data.design.copies import digest_of
 from leftout.data.outline import Outline
 from leftout.data.phrases import quoted
 from leftout.data.sample import Sample
+from leftout.data.schema import NewRows
 from leftout.errors import InputError
 from leftout.estimand.request import Request
 from leftout.inference.shift import Distributions
@@ -26,6 +28,7 @@ from leftout.learners.workers import Workers, working
 from leftout.questions.batches import leading_columns
 from leftout.questions.trained import Groups, Internal, Trained, TrainedFit
 from leftout.questions.validation import groups_of_sets, present_groups
+from leftout.results.text.formatting import listed
 from leftout.settings import Settings
 
 _MOST_TERMS = 30
@@ -90,12 +93,17 @@ class Portable(Trained):
         return working(None, None)
 
     def predict(self, rows: Encoded, masks: Booleans, workers: Workers) -> Floats:
-        known = {one.tobytes() for one in self.folds[0].masks}
-        for mask in masks:
-            if mask.tobytes() not in known:
-                raise self._refusal(mask)
+        if (lacking := self._lacks(masks)).any():
+            raise self._refusal(masks[lacking][0], "some of the new rows")
         each = workers.here(lambda fold: fold.predict(rows, masks), self.folds)
         return np.mean([self.sample.outcome.possible(one) for one in each], axis=0, dtype=float)
+
+    def require_servable(self, new: NewRows) -> None:
+        patterns, place = np.unique(new.unknown | self.absent, axis=0, return_inverse=True)
+        if (lacking := self._lacks(patterns)[place]).any():
+            labels = [as_text(one) for one in new.table.index[lacking]]
+            rows = f"row{'s' * (len(labels) > 1)} {listed(labels, most=5)}"
+            raise self._refusal(patterns[place[lacking.argmax()]], rows)
 
     def internal(self, groups: Groups, measure: str, outputs: Integers) -> Internal:
         if outputs[-1] >= len(outputs):
@@ -117,13 +125,16 @@ class Portable(Trained):
     def distributions(self) -> Distributions:
         return self.columns
 
-    def _refusal(self, mask: Booleans) -> InputError:
+    def _lacks(self, masks: Booleans) -> Booleans:
+        known = {one.tobytes() for one in self.folds[0].masks}
+        return np.array([mask.tobytes() not in known for mask in masks], dtype=bool)
+
+    def _refusal(self, mask: Booleans, rows: str) -> InputError:
         names = list(compress((one.name for one in self.sample.columns), mask & ~self.absent))
         return InputError(
-            f"A saved model cannot predict without {quoted(names)} together, as some of the new "
-            "rows need: they have a gap or a level that the fit never saw. Fill in those cells, "
-            "leave those rows out, or ask for a model that does without the column "
-            f"({argument('without')})."
+            f"A saved model cannot predict {rows}, where gaps or levels that the fit never saw "
+            f"would have it do without {quoted(names)} together. Fill in those cells, leave out "
+            "such rows, or ask the model's authors for one that does not need the columns."
         )
 
 

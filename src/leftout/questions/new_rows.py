@@ -19,7 +19,7 @@ from leftout.data.outcomes.outcome import Outcome
 from leftout.data.phrases import counted
 from leftout.data.sample import Sample
 from leftout.errors import InputError
-from leftout.estimand.measures import Measure
+from leftout.estimand.measure import Measure
 from leftout.estimand.population import Population
 from leftout.learners.targets import new_population
 from leftout.learners.workers import Workers

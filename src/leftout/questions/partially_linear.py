@@ -124,6 +124,11 @@ def reference_row(column: Column) -> int:
     return int(np.argmax(column.values == np.bincount(column.values[seen].astype(int)).argmax()))
 
 
+def reference_level(column: Column, chosen: float | None) -> Floats:
+    """Its code, in an array."""
+    return column.values[[reference_row(column)]] if chosen is None else np.array([chosen])
+
+
 def line_and_ranks(cells: Floats) -> Floats:
     """Rows by 2: a number on its own scale and on that of its ranks, centred. A gap is zero."""
     observed, both = ~np.isnan(cells), np.zeros((len(cells), 2))

@@ -52,6 +52,7 @@ def new_predictions(trained: Trained, X: Any, without: Any) -> pd.DataFrame:
             f"landmarks are {times}."
         )
     new = schema.read(X, without)
+    trained.require_servable(new)
     # Predictions have no printout, so a decision is told as a warning is.
     for notice in new.notices:
         warnings.warn(sentence(notice), ReliabilityWarning, stacklevel=3)

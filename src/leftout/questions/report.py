@@ -67,7 +67,7 @@ def write_report(
     options = TableOptions(level, adjust="bh" if is_wide else "holm")
     check_page(path)
     answers, omissions = (_of_wide if is_wide else _of_usual)(fit, request, measure, options)
-    write_page([*answers, *included], path, options, labels, omissions)
+    write_page([answers[0], *included, *answers[1:]], path, options, labels, omissions)
 
 
 def fit_html(fit: CrossFit, request: Request) -> str:

@@ -14,7 +14,8 @@ from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.phrases import quoted
 from leftout.errors import InputError
 from leftout.estimand.contrast import Contrast
-from leftout.estimand.measures import Measure, measure_for
+from leftout.estimand.measure import Measure
+from leftout.estimand.measures import measure_for
 from leftout.estimand.predictions import Predictions
 from leftout.estimand.question import Question
 from leftout.estimand.request import Request

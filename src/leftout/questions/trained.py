@@ -12,6 +12,7 @@ import numpy as np
 from leftout.arrays import Booleans, Floats, Integers
 from leftout.data.columns.encoding import Encoded
 from leftout.data.sample import Sample
+from leftout.data.schema import NewRows
 from leftout.estimand.measures import measure_for
 from leftout.estimand.question import question_about
 from leftout.estimand.request import Request
@@ -72,6 +73,10 @@ class Trained(ABC):
     def were_trained_on(self, sample: Sample) -> bool:
         """Where the fit's rows are at hand, they were already taken out of any new sample."""
         return False
+
+    def require_servable(self, new: NewRows) -> None:
+        """Refuse the rows that cannot be predicted, by name."""
+        return
 
     def serving(self, masks: Booleans) -> "Trained":
         """Itself, or new models where the learner serves only the masks that it expected."""

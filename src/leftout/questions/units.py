@@ -1,4 +1,4 @@
-"""The change in a column that its slope is given for: some units, its spread, or a doubling."""
+"""The change in a column that its effect is given for: some units, or from a reference level."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -9,6 +9,8 @@ import numpy as np
 from leftout.arguments import argument
 from leftout.arrays import Floats
 from leftout.data.columns.column import Column
+from leftout.data.columns.spellings import as_text
+from leftout.data.phrases import counted, quoted
 from leftout.data.sample import Sample
 from leftout.errors import InputError
 from leftout.estimand.request import positions_in
@@ -39,6 +41,36 @@ def units_of(sample: Sample, positions: Sequence[int], per: Any) -> dict[int, Pe
             f"per must be 'sd', 'doubling', or a dict such as {{'age': 10}}, not {per!r}."
         )
     return {at: _read(sample, at, asked.get(at, 1)) for at in {*numbers, *asked}}
+
+
+def references_of(sample: Sample, reference: Any, fewest_rows: int) -> dict[int, float]:
+    """The code of each level that the user chose to compare a factor's others with."""
+    if reference is None:
+        return {}
+    if not isinstance(reference, Mapping):
+        raise InputError(f"reference must be a dict such as {{'stage': 'I'}}, not {reference!r}.")
+    return {
+        at: _code_of(sample.columns[at], as_text(level), fewest_rows)
+        for name, level in reference.items()
+        for at in positions_in(sample, name, "reference")
+    }
+
+
+def _code_of(column: Column, level: str, fewest_rows: int) -> float:
+    if column.levels is None:
+        raise InputError(
+            f"{column.name!r} is a number, which has no reference level. To compare its values, "
+            f"declare it a factor ({argument('categorical')})."
+        )
+    if level not in column.levels:
+        raise InputError(f"{column.name!r} has no level {level!r}. It has {quoted(column.levels)}.")
+    code = column.levels.index(level)
+    if (count := int((column.values == code).sum())) < fewest_rows:
+        raise InputError(
+            f"Level {level!r} of {column.name!r} has {counted(count, 'row')}, too few to compare "
+            f"the others with. Choose a commoner one ({argument('reference')})."
+        )
+    return float(code)
 
 
 def _is_an_amount(column: Column) -> bool:

@@ -8,9 +8,11 @@ from leftout.arguments import argument
 from leftout.arrays import Floats
 from leftout.data.sample import Subgroups
 from leftout.errors import InputError
-from leftout.estimand.measures import Concordance, Measure, measure_for
+from leftout.estimand.measure import Measure
+from leftout.estimand.measures import measure_for
 from leftout.estimand.population import Population
 from leftout.estimand.question import question_about
+from leftout.estimand.rankings import Concordance
 from leftout.estimand.request import subgroups_of
 from leftout.inference.censoring_weights import kaplan_meier_weighted
 from leftout.inference.estimates import Estimates

@@ -162,5 +162,12 @@ class AddedValue(Answer):
         quantile = float(pointwise_quantile(options.level, np.array(self._degrees_of_freedom)))
         treating_all = self.decision_curves()["treat all"].to_numpy()
         return DecisionPlot(
-            self._thresholds, treating_all, models, text.last_risk, quantile, svg=svg
+            self._thresholds,
+            treating_all,
+            models,
+            text.last_risk,
+            quantile,
+            marked=sorted({one.threshold for one in self._changes if one.threshold is not None}),
+            rows="held-out rows" if self._internal_diagnostics is None else "new rows",
+            svg=svg,
         )

@@ -75,7 +75,7 @@ class Effects(Answer):
         -------
         DataFrame
             `term, contrast, estimate, std_error, conf_low, conf_high`. The estimate is a number's
-            slope per unit, or a level's difference from the commonest. It is missing where the
+            slope per unit, or a level's difference from the reference. It is missing where the
             other columns determine this one. The printout then also has the slope of their set.
             For a ratio, the standard error is that of its logarithm.
         """
@@ -115,7 +115,7 @@ class Effects(Answer):
         DataFrame
             `term, value, level, effect`, then `class` or `horizon` if the outcome has several, and
             `conf_low, conf_high`. For a number, the effect is that of `value` against the average
-            row. For a factor, it is that of `level` against the commonest. Dates are in days since
+            row. For a factor, it is that of `level` against the reference. Dates are in days since
             1970. A ratio is against the geometric mean of all rows. Effects that were saved by
             release 0.2 have no band.
         """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from leftout.estimand.measures import Measure
+from leftout.estimand.measure import Measure
 from leftout.inference.path_losses import PathLosses
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from leftout.data.outcomes.description import OutcomeDescription, OutcomeType
-from leftout.estimand.measures import MEASURES, Measure
+from leftout.estimand.measure import Measure
+from leftout.estimand.measures import MEASURES
 from leftout.results.io.conversion import from_json, to_json
 
 _WEIGHT_PREFIX = "share_of_"

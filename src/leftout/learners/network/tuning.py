@@ -53,7 +53,8 @@ class Tuner:
             # Where no model has found anything, a pattern without main effects may be waiting.
             # Screening would have dropped its inputs, though, if it dropped many.
             left = self._design.mean(self._lowest(np.vstack([beaten, own]))) / self._variance
-            may_hide = left > self._tuning.nothing_found and self._sees_all
+            explained = (1 - left) / trainer.training.share_without_event
+            may_hide = explained < 1 - self._tuning.nothing_found and self._sees_all
             hopeful = lead >= self._tuning.promising or may_hide
             if not (lead >= self._stack.clearly if stage else hopeful):
                 break

@@ -113,7 +113,7 @@ def _latex(layout: _Layout) -> bytes:
     rows = []
     for line in layout.lines:
         name, *others = map(text, line.cells)
-        numbers = [re.sub(r"(?<!\S)-(?=\d)", "$-$", cell) for cell in others]
+        numbers = [re.sub(r"(?<![^\s(])-(?=\d)", "$-$", cell) for cell in others]
         # After the end of a row, a bare "[" or "*" would be read as its argument.
         first = rf"\textbf{{{name}}}" if line.is_heading else r"\quad" * line.depth + f"{{{name}}}"
         rows.append([rf"\raggedright {first}" if has_long_names else first, *numbers])

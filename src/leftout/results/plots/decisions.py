@@ -16,6 +16,7 @@ from leftout.results.plots.drawing import COLOURS, FONT_POINTS, GRID, MARKERS, R
 from leftout.results.plots.lettering import lettering_for
 from leftout.results.plots.panels import plain
 
+_MOST_MARKED = 6
 _DASHES = ("-", "--", "-.", (0, (5, 1)), (0, (3, 1, 1, 1, 1, 1)))
 _TREATING_ALL: dict[str, Any] = {"color": RULE, "linestyle": ":", "linewidth": 1.2}
 _TREATING_NONE: dict[str, Any] = {"color": RULE, "linewidth": 0.8}
@@ -28,7 +29,10 @@ class Model(NamedTuple):
 
 
 class DecisionPlot:
-    """`quantile` turns the standard error of an observed risk into its margin."""
+    """`quantile` turns the standard error of an observed risk into its margin.
+
+    `marked` are the thresholds of the table, and `rows` says on which the models are judged.
+    """
 
     def __init__(
         self,
@@ -38,10 +42,12 @@ class DecisionPlot:
         risk: str,
         quantile: float,
         *,
+        marked: Sequence[float],
+        rows: str,
         svg: bool,
     ) -> None:
         self._thresholds, self._treating_all, self._models = thresholds, treating_all, models
-        self._risk, self._quantile = risk, quantile
+        self._risk, self._quantile, self._marked, self._rows = risk, quantile, marked, rows
         self._lettering = lettering_for([risk, *(one.name for one in models)], svg)
         self._text: dict[str, Any] = self._lettering.style | {"fontsize": FONT_POINTS}
         self._styles: list[dict[str, Any]] = [
@@ -72,6 +78,8 @@ class DecisionPlot:
 
     def _decisions(self, ax: Axes) -> None:
         ax.axhline(0, **_TREATING_NONE)
+        for threshold in self._marked if len(self._marked) <= _MOST_MARKED else ():
+            ax.axvline(threshold, color=RULE, linewidth=0.5, linestyle=(0, (2, 3)), zorder=0)
         ax.plot(self._thresholds, self._treating_all, **_TREATING_ALL)
         for model, style in zip(self._models, self._styles, strict=True):
             line: dict[str, Any] = style | {"marker": "", "linewidth": 1.3}
@@ -80,7 +88,7 @@ class DecisionPlot:
         ax.set(xlim=(0, self._thresholds[-1]), ylim=(-0.15 * highest, 1.08 * highest))
         ax.xaxis.set_major_formatter(PercentFormatter(1))
         ax.set_xlabel("Threshold of risk from which to treat", **self._text)
-        ax.set_ylabel("Net benefit", **self._text)
+        ax.set_ylabel(f"Net benefit, on {self._rows}", **self._text)
         plain(ax)
 
     def _calibration(self, ax: Axes) -> None:

@@ -22,6 +22,7 @@ _STYLES: tuple[dict[str, Any], ...] = (
     {"color": COLOURS[2], "marker": MARKERS[2]},
 )
 """In the order of the performances."""
+_MOST_SUBGROUPS = 12
 _POINTS: dict[str, Any] = {"linestyle": "none", "markersize": 4.5, "elinewidth": 1.2}
 
 
@@ -32,14 +33,19 @@ class ValidationPlot:
         self._predicted = wording.predicted(view.diagnostics)
         if view.estimates.targets:
             self._predicted = wording.target_name(view.record, view.estimates.targets[-1])
-        self._lettering = lettering_for([self._predicted, *self._terms["name"]], svg)
+        sizes = view.record.subgroup_rows
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_SUBGROUPS]
+        self._within = [one for one in comparison.within if one.subgroup in largest]
+        self._subgroups = list(map(comparison.subgroup_name, self._within))
+        texts = [self._predicted, *self._terms["name"], *self._subgroups]
+        self._lettering = lettering_for(texts, svg)
         self._text: dict[str, Any] = self._lettering.style | {"fontsize": FONT_POINTS}
 
     def figure_size(self) -> tuple[float, float]:
-        return 7.6, max(4.6, 1.3 + 0.3 * len(self._terms))
+        return 7.6, max(4.6 + 0.2 * len(self._within), 1.3 + 0.3 * len(self._terms))
 
     def fill(self, figure: Figure) -> None:
-        grid = figure.add_gridspec(2, 2, height_ratios=(1, 3.2))
+        grid = figure.add_gridspec(2, 2, height_ratios=(1 + 0.25 * len(self._within), 3.2))
         self._importance(figure.add_subplot(grid[:, 0]))
         self._predictiveness(ax := figure.add_subplot(grid[0, 1]))
         self._calibration(figure.add_subplot(grid[1, 1]))
@@ -77,9 +83,17 @@ class ValidationPlot:
         for at, one in enumerate(comparison.performances):
             interval = np.array([one.measure(self._level, comparison.is_error)])
             self._intervals(ax, interval, np.array([at]), at)
-        ax.set_ylim(len(comparison.performances) - 0.4, -0.6)
-        ax.set_yticks([])
-        ax.set_xlabel(f"{sentence_case(comparison.measure_name)} of the model", **self._text)
+        places = len(comparison.performances) + np.arange(len(self._within))
+        if self._within:
+            intervals = [one.measure(self._level, comparison.is_error) for one in self._within]
+            self._intervals(ax, np.array(intervals), places, 1, is_in_legend=False)
+        names = [self._lettering.label(name, 30, most_lines=1) for name in self._subgroups]
+        ax.set_yticks(places, names, **self._lettering.style)
+        ax.set_ylim(len(comparison.performances) + len(places) - 0.4, -0.6)
+        label = f"{sentence_case(comparison.measure_name)} of the model"
+        if len(self._within) < len(comparison.within):
+            label += f"\n(the {len(self._within)} largest of {len(comparison.within):,} subgroups)"
+        ax.set_xlabel(label, **self._text)
         _plain(ax, "x")
         ax.spines["left"].set_visible(False)
 
@@ -96,11 +110,19 @@ class ValidationPlot:
         ax.set_ylabel("Observed", **self._text)
         _plain(ax, "both")
 
-    def _intervals(self, ax: Axes, intervals: Floats, places: np.ndarray, which: int) -> None:
+    def _intervals(
+        self,
+        ax: Axes,
+        intervals: Floats,
+        places: np.ndarray,
+        which: int,
+        *,
+        is_in_legend: bool = True,
+    ) -> None:
         estimate, low, high = intervals.T
         # An internal estimate below zero lies outside its interval, and is drawn at its end.
         estimate = np.clip(estimate, low, high)
-        label = self._comparison.performances[which].name
+        label = self._comparison.performances[which].name if is_in_legend else None
         errors = [estimate - low, high - estimate]
         ax.errorbar(estimate, places, xerr=errors, label=label, **_POINTS | _STYLES[which])
 

@@ -31,7 +31,7 @@ def curves_caption(curves: Sequence[Curve], percent: str) -> str:
         )
     sentences = [
         "How the outcome changes along each column, with the others held as they are.",
-        "A number is compared with its average row, and a level with the commonest.",
+        "A number is compared with its average row, and a level with the one that has no bar.",
         f"Bands and bars are pointwise {percent} intervals. The curves are not causal.",
     ]
     if any(curve.shared_with for curve in curves):

@@ -93,7 +93,7 @@ class Comparison:
         groups = [RowGroup("All rows" * bool(self.within), first.rows)]
         for one in self.within:
             rows = [Row((name, "", cell, *blanks)) for name, cell in self._performance_rows([one])]
-            groups.append(RowGroup(self._subgroup(one), rows))
+            groups.append(RowGroup(self.subgroup_name(one), rows))
         rows = [Row((*row.cells, *blanks)) for row in importance.rows]
         groups.append(RowGroup(sentence_case(wording.quantity(self.new.diagnostics)), rows))
         return Table(("Measure", *first.header[1:]), groups, 1, [*first.notes, *importance.notes])
@@ -122,8 +122,13 @@ class Comparison:
                 "too extreme": slope.high < 1,
                 "too close to their average": slope.low > 1,
             }
-            if found := [fault for fault, is_shown in faults.items() if is_shown]:
-                what = "" if one.target is None else f" of {self._target(one)}"
+            what = "" if one.target is None else f" of {self._target(one)}"
+            if slope.high < 0:
+                sentences.append(
+                    f"The predictions{what} run the wrong way there. Check that the outcome is "
+                    "coded as the fit's was."
+                )
+            elif found := [fault for fault, is_shown in faults.items() if is_shown]:
                 sentences.append(f"The predictions{what} are {listed(found)} there.")
         count, kind = len(new.calibration), self.new.estimates.target_kind or "target"
         adjusted = f", after adjusting for the {counted(count, kind)}" * (count > 1)
@@ -193,14 +198,14 @@ class Comparison:
     def _subgroup_table(self) -> Table:
         groups = [
             RowGroup(
-                self._subgroup(one), [Row(tuple(row)) for row in self._performance_rows([one])]
+                self.subgroup_name(one), [Row(tuple(row)) for row in self._performance_rows([one])]
             )
             for one in self.within
         ]
         notes = ["Among many subgroups, some will differ by chance."]
         return Table(("", "New rows"), groups, 2, notes)
 
-    def _subgroup(self, one: Performance) -> str:
+    def subgroup_name(self, one: Performance) -> str:
         rows = self.new.record.subgroup_rows[str(one.subgroup)]
         return f"{self.new.family_name(Family(one.subgroup, None, slice(0)))} ({rows:,} rows)"
 

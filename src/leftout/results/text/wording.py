@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from leftout.data.columns.changes import changes_made
 from leftout.data.phrases import counted
-from leftout.estimand.measures import Measure
+from leftout.estimand.measure import Measure
 from leftout.notices import Cause
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
