@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from leftout.arrays import Booleans, Integers
+from leftout.arrays import Booleans, Integers, distinct
 from leftout.data.checks.limits import require_group_count
 from leftout.data.sample import Sample
 from leftout.errors import InputError, require_choice
@@ -71,10 +71,8 @@ def question_about(
         sides = (
             (lacking, lacking | members) if kind == "conditional" else (grouped & ~members, grouped)
         )
-        # Packed into bits, the masks of a wide table sort in the same order, far sooner.
         every = np.vstack([nothing[:1], *sides])
-        keys = np.array([mask.tobytes() + b"." for mask in np.packbits(every, axis=1)])
-        _, first, position = np.unique(keys, return_index=True, return_inverse=True)
+        first, position = distinct(every)
         masks = every[first]
         contrast = Contrast.of_pairs(position.ravel()[1:].reshape(2, -1).T, len(masks))
     known, alone = (

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats
+from leftout.arrays import Booleans, Floats, distinct
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.data.outcomes.links import Link
 from leftout.learners.fitted import Fitted
@@ -32,8 +32,9 @@ class _Output:
     found: Terms
 
     def __call__(self, values: Floats, hidden: Booleans) -> Floats:
-        visible, place = np.unique(self.terms.terms.visible(hidden), axis=0, return_inverse=True)
-        return self.intercept + self.terms.sums(values, self.slopes * visible)[place]
+        visible = self.terms.terms.visible(hidden)
+        first, place = distinct(visible)
+        return self.intercept + self.terms.sums(values, self.slopes * visible[first])[place]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from leftout.arrays import Booleans, Floats, Integers
+from leftout.arrays import Booleans, Floats, Integers, distinct
 from leftout.data.columns.encoding import Encoded
 
 
@@ -51,9 +51,7 @@ class OnInputs(Fitted):
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
         kept = rows.only(self.inputs)
-        _, first, place = np.unique(
-            masks[:, kept.owner], axis=0, return_index=True, return_inverse=True
-        )
+        first, place = distinct(masks[:, kept.owner])
         return self.model.predict(kept, masks[first])[place]
 
     def chosen(self) -> list[dict[str, Any]]:

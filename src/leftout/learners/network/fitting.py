@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from leftout.arguments import argument
-from leftout.arrays import Booleans, Floats, Integers, slices
+from leftout.arrays import Booleans, Floats, Integers, distinct, slices
 from leftout.data.columns.encoding import Encoded, InputKind
 from leftout.errors import TrainingError
 from leftout.learners.fitted import Fitted
@@ -37,7 +37,8 @@ class Network(Fitted):
     scale: float = 1.0
 
     def predict(self, rows: Encoded, masks: Booleans) -> Floats:
-        hidden, which = np.unique(masks[:, rows.owner[self.kept]], axis=0, return_inverse=True)
+        first, which = distinct(hidden := masks[:, rows.owner[self.kept]])
+        hidden = hidden[first]
         draws, width = self.inputs.fixed_draws(), 2 * self.inputs.width
         means = np.zeros((len(hidden), len(rows), self.networks[0].architecture.n_outputs), "f4")
         for part in slices(len(rows), _CHUNK_CELLS // (width * len(draws))):
