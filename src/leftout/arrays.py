@@ -1,4 +1,4 @@
-"""Names for the array types used in annotations, slices for working in chunks, and distinct masks."""
+"""Names for the array types used in annotations, and helpers for chunks and masks."""
 
 from typing import Any, TypeAlias
 
