@@ -117,14 +117,15 @@ class _HazardFit:
         self._search = Search(self._basis)
 
     def hazard(self) -> Hazard:
-        model = additive_on(self._search, self._first)
-        if len(found := model.outputs[0].found):
+        (rates,) = self._first.responses()
+        found, sparse_fit = self._search(rates)
+        if len(found):
             # Those at high risk leave first, which the first baseline took for a falling hazard.
-            index = np.log(model.in_full(self._sample.inputs).T)
+            index = np.log(np.maximum(rates.target - sparse_fit.residuals, 1e-9))[None]
             cox = ProportionalHazards(self._sets)
             stretch = cox.slopes(index, self._weights, np.ones(1), index[0])
             self._adapt_to(np.exp((1 + stretch) @ index))
-            model = additive_on(self._search, self._rates(np.ones(self._sets.n_steps)), [found])
+        model = additive_on(self._search, self._rates(np.ones(self._sets.n_steps)), [found])
         self._adapt_to(model.in_full(self._sample.inputs)[:, 0])
         if not self._changes_over_time():
             return Hazard(self._baseline, model)
@@ -171,7 +172,8 @@ class _HazardFit:
 
     def _of_a_period(self, first: int, stop: int) -> Additive:
         rates = self._rates(_within(first, stop, self._sets.n_steps), self._relative)
-        return additive_on(self._search, rates)
+        # The shared factor has the fine detail, so one round of the search is enough.
+        return additive_on(self._search, rates, [self._search.basis.terms[:0]])
 
     def _levels(self, periods: tuple[tuple[int, int, Additive], ...]) -> Floats:
         """For each step, what the baseline must be multiplied by once the periods have factors."""

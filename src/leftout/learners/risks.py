@@ -128,4 +128,6 @@ def learn_risks(
     full = risks.in_full(known.inputs)
     noise = float(known.design.mean(np.square(known.targets - full)).sum()) / len(training) + 1e-12
     ridge = Ridge(known.inputs.completed, known.design.weights)
-    return Projected(risks, KnownRows(known, full, noise, ridge, with_trees=True), centre, scale)
+    own = risks.own_hazard.shared
+    screening = own.known.outcome_screening if isinstance(own, Projected) else None
+    return Projected(risks, KnownRows(known, full, noise, ridge, True, screening), centre, scale)
