@@ -11,6 +11,7 @@ from .api.reading import read as read
 from .api.reading import read_groups as read_groups
 from .api.selector import ImportanceSelector as ImportanceSelector
 from .data.outcomes.survival import Survival as Survival
+from .data.outcomes.treatment import TreatmentEffect as TreatmentEffect
 from .errors import InputError as InputError
 from .errors import ReliabilityWarning as ReliabilityWarning
 from .estimand.groups import subsets as subsets

@@ -34,6 +34,7 @@ class Cause(StrEnum):
     FIRST_ROWS = auto()
     HORIZONS_NOT_REACHED = auto()
     VALIDATED_WITHOUT = auto()
+    TREATED_ARM = auto()
     # Warnings.
     FEW_CLUSTERS = auto()
     DOMINANT_CLUSTERS = auto()
@@ -56,6 +57,7 @@ class Cause(StrEnum):
     GIVEAWAY = auto()
     NO_NOISE = auto()
     EXTRAPOLATION = auto()
+    NOT_SHOWN_TO_VARY = auto()
     HIERARCHIES_DIFFER = auto()
     SETS_DIFFER = auto()
     EARLIER_RELEASE = auto()

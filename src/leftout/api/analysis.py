@@ -8,6 +8,7 @@ from typing import Any
 from leftout.api.fit import Fit
 from leftout.data.columns.factors import require_learnable
 from leftout.data.prepare import prepare
+from leftout.estimand.measures import measure_name
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.plan import Plan
@@ -26,7 +27,7 @@ def importance(
     *,
     groups: Mapping[str, Any] | Sequence[Any] | None = None,
     kind: str = "conditional",
-    measure: str = "r2",
+    measure: str | None = None,
     learner: Any = None,
     folds: Any = 5,
     repeats: int | None = None,
@@ -55,8 +56,8 @@ def importance(
     X : pandas or polars frame, or array of shape (rows, columns)
         Text, booleans, dates and missing cells are fine. An array's columns are named `x0`, `x1`
         and so on.
-    y : column name, array of shape (rows,), or Survival
-        The outcome: numbers, booleans, class labels, or a time to an event.
+    y : column name, array of shape (rows,), Survival, or TreatmentEffect
+        The outcome: numbers, booleans, class labels, a time to an event, or a treatment's effect.
     groups : dict of name to columns, or list of columns and lists of columns
         What to leave out; by default, each column in turn. Columns in no group are always
         present, so the analysis adjusts for them.
@@ -65,7 +66,8 @@ def importance(
         or its average gain over all orders of adding the groups, for up to 100 groups that do
         not overlap.
     measure : str
-        How predictions are judged. "r2" and "mse" suit every outcome. Classes and risks also have
+        How predictions are judged. The default is "r2", and for a treatment's effect "mse", which
+        is its only one. Both suit every other outcome. Classes and risks also have
         "brier" and "auc", the risk of a time to an event has "c_index", classes and counts
         have "deviance", and classes have "accuracy" and
         "average_precision".
@@ -142,7 +144,9 @@ def importance(
     """
     arguments = {name: value for name, value in locals().items() if name not in ("kind", "measure")}
     # Training waits for the question, so that a wrong one is refused at once.
-    return warned(importance_of(*untrained(**arguments, is_kept=False), kind, measure))
+    cross_fit, request = untrained(**arguments, is_kept=False)
+    measure = measure_name(measure, cross_fit.sample.outcome.type)
+    return warned(importance_of(cross_fit, request, kind, measure))
 
 
 def fit(

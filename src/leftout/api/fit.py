@@ -6,12 +6,14 @@ from typing import Any
 import pandas as pd
 
 from leftout.api.model import Model
+from leftout.estimand.measures import measure_name
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
 from leftout.questions.added_value import AddingValue
 from leftout.questions.checks import check
 from leftout.questions.diagnostics import warned
 from leftout.questions.effects import effects_of
+from leftout.questions.heterogeneity import heterogeneity_of
 from leftout.questions.hierarchy import hierarchy_of
 from leftout.questions.importance import importance_of
 from leftout.questions.interactions import interactions_of
@@ -25,6 +27,7 @@ from leftout.questions.validation import Validating
 from leftout.results.added_value import AddedValue
 from leftout.results.answer import Answer
 from leftout.results.effects import Effects
+from leftout.results.heterogeneity import Heterogeneity
 from leftout.results.io.files import PathLike
 from leftout.results.result import Result
 from leftout.results.selection import Selection
@@ -50,7 +53,7 @@ class Fit:
         groups: Mapping[str, Any] | Sequence[Any] | None = None,
         *,
         kind: str = "conditional",
-        measure: str = "r2",
+        measure: str | None = None,
         by: Any = None,
         by_class: bool = False,
     ) -> Result:
@@ -73,17 +76,25 @@ class Fit:
             classes.
         """
         request = self._request.changed(self._fit.sample, groups, by)
-        return warned(importance_of(self._fit, request, kind, measure, by_class))
+        return warned(importance_of(self._fit, request, kind, self._measure(measure), by_class))
 
-    def hierarchy(self, *, measure: str = "r2") -> Result:
+    def heterogeneity(self) -> Heterogeneity:
+        """A treatment's average effect, how much the effect varies, and its size in each fifth.
+
+        The outcome is a `TreatmentEffect`. The answer is that of the whole table, whatever `by` the
+        fit was given.
+        """
+        return warned(heterogeneity_of(self._fit))
+
+    def hierarchy(self, *, measure: str | None = None) -> Result:
         """The importance of nested groups of dependent columns, from all of them down to each one.
 
         The groups are found without the outcome, and tested from the root down. The table also has
         each group's `parent` and `columns`, and its `p_adjusted` holds for the whole tree.
         """
-        return warned(hierarchy_of(self._fit, self._request, measure))
+        return warned(hierarchy_of(self._fit, self._request, self._measure(measure)))
 
-    def interactions(self, pairs: Any = None, *, measure: str = "r2") -> Result:
+    def interactions(self, pairs: Any = None, *, measure: str | None = None) -> Result:
         """How much worse the outcome is predicted when two columns may not interact.
 
         Without their interaction, the two columns' effects add up: on the scale of the log odds for
@@ -98,7 +109,7 @@ class Fit:
         measure
             How predictions are judged, as in `leftout.importance`.
         """
-        return warned(interactions_of(self._fit, self._request, pairs, measure))
+        return warned(interactions_of(self._fit, self._request, pairs, self._measure(measure)))
 
     def effects(
         self,
@@ -129,21 +140,21 @@ class Fit:
         """
         return warned(effects_of(self._fit, columns, scale, per, reference))
 
-    def missingness(self, columns: Any = None, *, measure: str = "r2") -> Result:
+    def missingness(self, columns: Any = None, *, measure: str | None = None) -> Result:
         """What a column's values are worth, apart from the fact that they were measured.
 
         Each column with gaps, or each of `columns`, has two terms. "x (value)" is what its values
         add to knowing whether it was measured, and "x (missing)" is what that knowledge adds to
         the other columns.
         """
-        return warned(missingness_of(self._fit, self._request, columns, measure))
+        return warned(missingness_of(self._fit, self._request, columns, self._measure(measure)))
 
     def select(
         self,
         groups: Mapping[str, Any] | Sequence[Any] | None = None,
         *,
         costs: Mapping[str, float] | None = None,
-        measure: str = "r2",
+        measure: str | None = None,
     ) -> Selection:
         """A path of ever larger sets of terms, with what each set loses against all columns.
 
@@ -158,7 +169,7 @@ class Fit:
             How predictions are judged, as in `leftout.importance`.
         """
         request = self._request.changed(self._fit.sample, groups, False)
-        return warned(selection_of(self._fit, request, costs, measure))
+        return warned(selection_of(self._fit, request, costs, self._measure(measure)))
 
     def predict(self, X: Any, without: Any = ()) -> pd.DataFrame:
         """Predictions for new rows, in a frame like that of `predictions`.
@@ -180,7 +191,7 @@ class Fit:
         y: Any = None,
         *,
         groups: Mapping[str, Any] | Sequence[Any] | None = None,
-        measure: str = "r2",
+        measure: str | None = None,
         without: Any = (),
         by: Any = None,
         weights: Any = None,
@@ -217,7 +228,9 @@ class Fit:
         design = {"weights": weights, "clusters": clusters, "strata": strata, "order": order}
         trained = TrainedFit(self._fit, mask_of(self._fit.sample, without))
         return warned(
-            Validating.read(trained, request.groups, X, y, measure, by, **design).validation()
+            Validating.read(
+                trained, request.groups, X, y, self._measure(measure), by, **design
+            ).validation()
         )
 
     def added_value(
@@ -264,7 +277,7 @@ class Fit:
         self,
         path: PathLike,
         *,
-        measure: str = "r2",
+        measure: str | None = None,
         level: float = 0.95,
         labels: Mapping[str, str] | None = None,
         include: Sequence[Answer] = (),
@@ -285,7 +298,7 @@ class Fit:
             Further answers that need input of yours, such as a selection with costs or a
             validation.
         """
-        write_report(self._fit, self._request, path, measure, level, labels, include)
+        write_report(self._fit, self._request, path, self._measure(measure), level, labels, include)
 
     def _repr_html_(self) -> str:
         return fit_html(self._fit, self._request)
@@ -306,7 +319,7 @@ class Fit:
         """
         return held_out_predictions(self._fit, without)
 
-    def check(self, *, measure: str = "r2") -> pd.DataFrame:
+    def check(self, *, measure: str | None = None) -> pd.DataFrame:
         """How well this fit predicts held-out rows, beside a regression and boosted trees.
 
         The regression is linear in the columns, and is Cox's for a time to an event. All three use
@@ -323,7 +336,10 @@ class Fit:
             `model`, its `predictiveness` with a `std_error`, and its `difference` from this fit
             with that difference's standard error, `difference_error`.
         """
-        return check(self._fit, measure)
+        return check(self._fit, self._measure(measure))
+
+    def _measure(self, asked: str | None) -> str:
+        return measure_name(asked, self._fit.sample.outcome.type)
 
     def __repr__(self) -> str:
         sample, plan = self._fit.sample, self._fit.plan

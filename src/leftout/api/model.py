@@ -6,6 +6,7 @@ import pandas as pd
 
 from leftout.api import model_format
 from leftout.data.phrases import counted
+from leftout.estimand.measures import measure_name
 from leftout.questions.diagnostics import warned
 from leftout.questions.models import Portable
 from leftout.questions.prediction import new_predictions
@@ -42,7 +43,7 @@ class Model:
         X: Any,
         y: Any = None,
         *,
-        measure: str = "r2",
+        measure: str | None = None,
         by: Any = None,
         weights: Any = None,
         clusters: Any = None,
@@ -52,10 +53,12 @@ class Model:
         """How the model does on new rows, beside how the fit did on its own held-out ones.
 
         The arguments are those of `Fit.validate`. The terms are those of the fit, or its 30 leading
-        columns. The measure is "r2", or for a risk also "brier", "auc" or "c_index".
+        columns. The measure is "r2", or for a risk also "brier", "auc" or "c_index". That of a
+        treatment's effect is "mse".
         """
         design = {"weights": weights, "clusters": clusters, "strata": strata, "order": order}
         portable = self._portable
+        measure = measure_name(measure, portable.sample.outcome.type)
         return warned(
             Validating.read(portable, portable.groups, X, y, measure, by, **design).validation()
         )

@@ -50,6 +50,14 @@ _TYPES = {
         f"{_OUTCOME} follow_up endings event_column cause_code censored_codes time_unit "
         "start_column landmarks",
     ),
+    "effect": (
+        "data.outcomes.treatment.Effect",
+        f"{_OUTCOME} response is_treated probability treatment",
+    ),
+    "treatment": (
+        "data.outcomes.description.TreatmentDescription",
+        "column treated control treated_rows response probability probability_column",
+    ),
     "follow-up": ("data.outcomes.follow_up.FollowUp", "time causes horizons target cause"),
     # How they are predicted.
     "link": ("data.outcomes.links.Link", "value"),

@@ -22,7 +22,7 @@ from leftout.cli.terminal import tell
 from leftout.data.checks.limits import require_group_count
 from leftout.data.columns.patterns import expand, split_list
 from leftout.errors import InputError, ReliabilityWarning
-from leftout.estimand.measures import measure_for
+from leftout.estimand.measures import measure_for, measure_name
 from leftout.estimand.question import question_about
 from leftout.questions.added_value import AddingValue
 from leftout.questions.effects import check_effects
@@ -61,9 +61,10 @@ class Analysis:
             progress=flags.progress,
         )
         self.sample, self._fit = self._models.sample, Fit(self._models, self.request)
+        self.measure = measure_name(flags.measure, self.sample.outcome.type)
 
     def questions(self) -> dict[str, Question]:
-        """The importance, under no name, and then each further question, ready to be asked."""
+        """The importance, under no name, among the other questions, all ready to be asked."""
         checked: dict[str, Callable[[], Question]] = {
             "hierarchy": self._hierarchy,
             "interactions": self._interactions,
@@ -76,7 +77,16 @@ class Analysis:
         }
         if self.asked.model:
             require_portable(self._models, self._absent)
-        return {"": self._importance(), **{name: checked[name]() for name in self.asked.names}}
+        first = (
+            {"heterogeneity": self._fit.heterogeneity}
+            if self.sample.outcome.type == "effect"
+            else {}
+        )
+        return {
+            **first,
+            "": self._importance(),
+            **{name: checked[name]() for name in self.asked.names},
+        }
 
     def answers(self, questions: dict[str, Question]) -> Iterator[tuple[str, Answer]]:
         """One at a time, so that a later failure does not cost the earlier answers."""
@@ -97,7 +107,7 @@ class Analysis:
         tell(f"Wrote {path}")
 
     def _importance(self) -> Question:
-        kind, measure, by_class = self.flags.kind, self.flags.measure, self.asked.by_class
+        kind, measure, by_class = self.flags.kind, self.measure, self.asked.by_class
         measure_for(measure, self.sample.outcome.type)
         if kind == "shapley":
             question_about(self.sample, self.request.groups, kind, measure, self.flags.seed)
@@ -110,13 +120,13 @@ class Analysis:
         subgroups = self.request.subgroups
         n_nodes = 2 * len(self.sample.columns) - 1
         require_group_count(n_nodes, len(subgroups.labels) if subgroups else 0)
-        return partial(self._fit.hierarchy, measure=self.flags.measure)
+        return partial(self._fit.hierarchy, measure=self.measure)
 
     def _interactions(self) -> Question:
         if len(self.sample.columns) < 2:
             raise InputError("--interactions needs two columns, and there is one. Leave it out.")
         require_narrow(self._models, "The leading pairs", "Leave out --interactions")
-        return partial(self._fit.interactions, measure=self.flags.measure)
+        return partial(self._fit.interactions, measure=self.measure)
 
     def _effects(self) -> Question:
         require_narrow(self._models, "The effects of all columns", "Leave out --effects")
@@ -138,11 +148,11 @@ class Analysis:
                 "--missingness needs a column with missing cells and no normal range, and there is "
                 "none. Leave it out, or give the code for missing with --na."
             )
-        return partial(self._fit.missingness, measure=self.flags.measure)
+        return partial(self._fit.missingness, measure=self.measure)
 
     def _selection(self) -> Question:
         costs = self.study.costs | costs_from_flags(self.asked.cost) or None
-        measure, tolerance = self.flags.measure, self.asked.tolerance
+        measure, tolerance = self.measure, self.asked.tolerance
         check_selection(self._models, self.request, costs, measure)
         select = partial(self._fit.select, costs=costs, measure=measure)
         if tolerance is None:
@@ -153,7 +163,7 @@ class Analysis:
     def _validation(self) -> Question:
         trained, by = TrainedFit(self._models, self._absent), self.asked.validate_by
         return Validating.read(
-            trained, self.request.groups, self._new_rows, None, self.flags.measure, by
+            trained, self.request.groups, self._new_rows, None, self.measure, by
         ).validation
 
     @cached_property

@@ -42,7 +42,7 @@ def example(*, outputs: OutputFlags = _NO_OUTPUTS, view: ViewFlags = _USUAL_VIEW
 
     check_outputs(outputs, view, inputs=[])
     analysis = Analysis(diabetes_study(), _USUAL_ANALYSIS, _NO_QUESTIONS, _USUAL_NETWORK)
-    check_view(view, analysis.sample, analysis.request, _USUAL_ANALYSIS.measure)
+    check_view(view, analysis.sample, analysis.request, analysis.measure)
     tell(*INTRODUCTION)
     present(analysis.answers(analysis.questions()), view, outputs)
 
@@ -75,7 +75,8 @@ def run(
 
     asked.check()
     inputs = [file, *filter(None, [columns.groups, asked.validate])]
-    check_outputs(outputs, view, inputs=inputs, questions=asked.names, model=asked.model)
+    named = ["heterogeneity"] * bool(columns.treatment) + asked.names
+    check_outputs(outputs, view, inputs=inputs, questions=named, model=asked.model)
     network_settings(network, how.learner)
     study = read_study(file, reading, columns, how.folds)
 
@@ -84,7 +85,7 @@ def run(
 
     analysis = Analysis(study, how, asked, network)
     tell(*describe_study(analysis.sample, analysis.request))
-    check_view(view, analysis.sample, analysis.request, how.measure)
+    check_view(view, analysis.sample, analysis.request, analysis.measure)
     questions = analysis.questions()
     if reading.dry_run:
         print(role_table(analysis.sample, analysis.request), flush=True)
@@ -126,7 +127,7 @@ def validate(
     file: Annotated[Path, Parameter(allow_leading_hyphen=True)],
     /,
     *,
-    measure: str = "r2",
+    measure: str | None = None,
     by: str | None = None,
     outputs: OutputFlags = _NO_OUTPUTS,
     view: ViewFlags = _USUAL_VIEW,
@@ -141,7 +142,7 @@ def validate(
     file
         The new rows, in any format that `run` reads.
     measure
-        r2, or for a risk also brier, auc or c_index.
+        r2, or for a risk also brier, auc or c_index. A treatment's effect has mse.
     by
         Also judge it within each value of this column.
     """

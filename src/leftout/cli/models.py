@@ -46,7 +46,7 @@ def predict_file(path: Path, file: Path, output: Path | None, reading: FileFlags
 
 
 def validate_file(
-    path: Path, file: Path, reading: FileFlags, measure: str, by: str | None
+    path: Path, file: Path, reading: FileFlags, measure: str | None, by: str | None
 ) -> Validation | None:
     """None in a dry run."""
     model = _model_in(path)
@@ -73,8 +73,7 @@ def _model_in(path: Path) -> Model:
 def _as_csv(predictions: pd.DataFrame, outcome: Outcome) -> str:
     """Under the name of a time, or a bare horizon, a risk would be taken for a time."""
     names = [spreadsheet_text(str(one)) for one in predictions]
-    if follow_up := outcome.follow_up:
-        names = [f"{follow_up.target}_by_{one:.12g}" for one in follow_up.horizons]
+    names = [f"{outcome.type}_by_{one:.12g}" for one in outcome.horizons] or names
     table = predictions.set_axis(names, axis=1)
     digits = None if outcome.type == "continuous" else "%.7g"
     return table.to_csv(index=False, lineterminator="\n", float_format=digits)

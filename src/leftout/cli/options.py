@@ -70,6 +70,14 @@ class ColumnFlags:
         The column that tells when each row's observation begins: late entry, or a subject's visits.
     landmark
         Follow those who are under observation at this time, from there. Repeatable.
+    treatment
+        The column of two arms. What is predicted is then the treatment's effect on the outcome, and
+        the files of its heterogeneity get -heterogeneity in their names.
+    treated
+        The arm that has the treatment.
+    probability
+        In a trial, the known chance of the treatment: a number, or a column. Otherwise it is
+        estimated from all columns.
     normal_range
         COLUMN=LOW,HIGH: a missing cell there is presumed to lie in this range. Repeatable.
     """
@@ -98,6 +106,9 @@ class ColumnFlags:
     target: Literal["risk", "restricted_mean"] = "risk"
     start: str | None = None
     landmark: Numbers = ()
+    treatment: str | None = None
+    treated: str | None = None
+    probability: str | None = None
     normal_range: Repeatable = ()
 
 
@@ -311,7 +322,7 @@ class AnalysisFlags:
         What a group adds to all the other columns, to none of the other groups, or on average.
     measure
         How predictions are judged: r2, mse, brier, deviance, auc, c_index, accuracy or
-        average_precision.
+        average_precision. The default is r2, and for a treatment's effect mse.
     learner
         stack joins the masked network with trees and an additive model. augmented has no trees,
         and any of the network's flags selects it. The others are refitted for each group.
@@ -331,7 +342,7 @@ class AnalysisFlags:
     """
 
     kind: Literal["conditional", "marginal", "shapley"] = "conditional"
-    measure: str = "r2"
+    measure: str | None = None
     learner: Literal["stack", "augmented", "separate", "linear", "forest", "boosting"] = "stack"
     folds: str = "5"
     repeats: Annotated[int | None, Parameter(validator=Number(gte=1))] = None

@@ -16,7 +16,18 @@ from leftout.results.text.printout import aligned
 
 _MOST_NOTES = 8
 _MOST_LISTED = 200
-_USES = ("event", "start", "exposure", "weights", "strata", "clusters", "order", "folds")
+_USES = (
+    "treatment",
+    "probability",
+    "event",
+    "start",
+    "exposure",
+    "weights",
+    "strata",
+    "clusters",
+    "order",
+    "folds",
+)
 
 
 def describe_table(path: Path, table: Table) -> str:

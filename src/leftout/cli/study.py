@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +17,17 @@ from leftout.data.files.formats import applicable, read_table
 from leftout.data.files.groups import GroupsFile, groups_within, read_groups_file
 from leftout.data.files.table import ReadOptions
 from leftout.data.outcomes.survival import Survival
+from leftout.data.outcomes.treatment import TreatmentEffect
 from leftout.data.sample import Sample
 from leftout.errors import InputError
+
+_OF_THE_OUTCOME = ("event", "start", "treatment", "probability")
 
 
 @dataclass(frozen=True)
 class Study:
     table: pd.DataFrame
-    y: str | Survival
+    y: str | Survival | TreatmentEffect
     arguments: dict[str, Any]
     """Those of `leftout.fit` that describe the rows and the columns."""
     labels: dict[str, str] = field(default_factory=dict)
@@ -55,7 +59,11 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
     outcome, by = _spelt(outcome, columns), by and _spelt(by, columns)
     uses = {use: _spelt(name, columns) for use, name in uses.items()}
     y = _outcome(outcome, uses, flags)
-    special = {outcome, *clusters, *(uses[use] for use in uses.keys() - {"strata", "order"})}
+    special = {
+        outcome,
+        *clusters,
+        *(uses[use] for use in uses.keys() - {"strata", "order", "probability"}),
+    }
 
     def named(entries: tuple[str, ...], flag: str, reserved: set[str]) -> list[str]:
         parts = [part for entry in entries for part in split_list(entry, columns)]
@@ -80,7 +88,7 @@ def read_study(path: Path, reading: FileFlags, flags: ColumnFlags, folds: str = 
         "positive": flags.positive,
         "normal_ranges": resolve_ranges(groups_file, flags.normal_range, columns, reserved) or None,
         "folds": uses.get("folds") or int(folds),
-        **{use: name for use, name in uses.items() if use not in ("event", "start")},
+        **{use: name for use, name in uses.items() if use not in _OF_THE_OUTCOME},
     }
     return Study(table, y, arguments, groups_file.labels, groups_file.costs, options)
 
@@ -98,6 +106,8 @@ def read_new_rows(
     ]
     design = [name for names in sample.design_columns.values() for name in names]
     design += [sample.schema.baselines.subject] if sample.schema.baselines else []
+    if (treatment := sample.outcome.description.treatment) is not None:
+        design += filter(None, [treatment.column, treatment.probability_column])
     options = replace(
         options, keep=(*features, *design, *further), categorical=(*options.categorical, *coded)
     )
@@ -139,6 +149,8 @@ def _other_uses(flags: ColumnFlags, folds: str) -> dict[str, str]:
         "exposure": flags.exposure,
         "event": flags.event,
         "start": flags.start,
+        "treatment": flags.treatment,
+        "probability": flags.probability if _known_chance(flags) is None else None,
         "folds": None if folds.removeprefix("-").isdecimal() else folds,
     }
     return {use: tidy_name(name) for use, name in columns.items() if name is not None}
@@ -151,7 +163,31 @@ def _within(file: GroupsFile, columns: Collection[str], path: Path) -> GroupsFil
     return replace(file, groups=groups)
 
 
-def _outcome(name: str, uses: dict[str, str], flags: ColumnFlags) -> str | Survival:
+def _known_chance(flags: ColumnFlags) -> float | None:
+    """Such as 0.5 or 2/3. Anything else names a column."""
+    try:
+        return float(Fraction(flags.probability or ""))
+    except (ValueError, ZeroDivisionError):
+        return None
+
+
+def _outcome(
+    name: str, uses: dict[str, str], flags: ColumnFlags
+) -> str | Survival | TreatmentEffect:
+    response = _response(name, uses, flags)
+    if "treatment" in uses:
+        probability = uses.get("probability", _known_chance(flags))
+        return TreatmentEffect(
+            response, uses["treatment"], treated=flags.treated, probability=probability
+        )
+    if flags.treated is not None or flags.probability is not None:
+        raise InputError(
+            "--treated and --probability apply to --treatment. Add that, or leave them out."
+        )
+    return response
+
+
+def _response(name: str, uses: dict[str, str], flags: ColumnFlags) -> str | Survival:
     if "event" in uses and flags.horizon:
         return Survival(
             name,

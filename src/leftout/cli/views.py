@@ -44,17 +44,17 @@ def present(
     outputs: OutputFlags,
     labels: Mapping[str, str] | None = None,
 ) -> None:
-    """Print and write each answer as it comes. The first has no name, and gets the comparisons."""
+    """Print and write each answer as it comes. The one without a name gets the comparisons."""
     labels = {**(labels or {}), **labels_from_flags(view.label)}
     finished: list[Answer] = []
     warned: set[str] = set()
     closed_pipe = None
     try:
         for question, answer in answers:
-            blocks = [answer._printout(table_options(view), labels)]
+            blocks = [answer._printout(table_options(view), labels, is_first=not finished)]
             blocks += [] if question else _further_tables(answer, view, labels)
             try:
-                print(*[""] * bool(question), "\n\n".join(blocks), sep="\n", flush=True)
+                print(*[""] * bool(finished), "\n\n".join(blocks), sep="\n", flush=True)
             except BrokenPipeError as error:
                 # A reader that closes the pipe early, as `head` does, must not cost the files.
                 closed_pipe = error

@@ -13,6 +13,7 @@ from leftout.data.columns.rereading import LevelReader, NumberReader
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.censored import TimeToEvent
 from leftout.data.outcomes.outcome import Count, Outcome
+from leftout.data.outcomes.treatment import Effect
 from leftout.data.sample import ColumnReading, Sample
 from leftout.data.schema import Schema
 
@@ -114,6 +115,11 @@ def _without_rare_labels(reader: NumberReader | LevelReader) -> NumberReader | L
 
 
 def _outlined(outcome: Outcome) -> Outcome:
+    if isinstance(outcome, Effect):
+        response = _outlined(outcome.response)
+        return replace(
+            outcome.take(np.zeros(0, dtype=int)), values=response.values, response=response
+        )
     if outcome.classes:
         return replace(outcome, values=np.arange(len(outcome.classes), dtype=float))
     if isinstance(outcome, Count):

@@ -32,9 +32,11 @@ from leftout.data.frames import as_frame, has_column_names, numbered_from_one, r
 from leftout.data.outcomes.censored import TimeToEvent, has_landmark_column
 from leftout.data.outcomes.guards import refuse_other_follow_up
 from leftout.data.outcomes.landmarks import LANDMARK, followed_subjects
+from leftout.data.outcomes.overlap import require_comparable
 from leftout.data.outcomes.reach import require_every_kind
 from leftout.data.outcomes.sources import code_notices
 from leftout.data.outcomes.survival import refuse_censored_time
+from leftout.data.outcomes.treatment import TreatmentEffect, read_effect, unwrapped
 from leftout.data.reticulate import refuse_lossy_logicals
 from leftout.data.rows import read_rows
 from leftout.data.sample import ColumnReading, Sample
@@ -72,9 +74,9 @@ def prepare(
     For a sample that `is_kept`, the table is copied, so that nothing the caller changes later
     reaches it. Columns of floats share the table's cells, so they may be read-only or float32.
     """
-    arguments = by_argument(
-        y, clusters, folds, weights=weights, strata=strata, order=order, exposure=exposure, by=by
-    )
+    asked, (y, of_treatment) = y, unwrapped(y)
+    of_rows = {"weights": weights, "strata": strata, "order": order, "exposure": exposure, "by": by}
+    arguments = by_argument(y, clusters, folds, **of_rows, **of_treatment)
     table = _own_table(X, arguments, is_kept)
     frame, names = numbered_from_one(table), ColumnNames(table.columns.tolist())
     given = [(use, source_of(value, use, frame, names)) for use, value in arguments]
@@ -145,6 +147,10 @@ def prepare(
     needed = {one.name for one in (*sources.values(), *found.named)}
     table = _without_cells(table, [name for name in dropped if name not in needed])
     columns = tuple(role.column for role in roles.values() if role.column)
+    if isinstance(asked, TreatmentEffect):
+        outcome, about_arms = read_effect(asked, outcome, sources, used)
+        require_comparable(outcome, columns, drawn.design)
+        notices += about_arms
     schema = Schema(
         table=table,
         used=used,

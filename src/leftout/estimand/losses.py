@@ -87,6 +87,29 @@ class BrierScore(SquaredError):
     label = "Brier score"
 
 
+class ExplainedEffect(SquaredError):
+    """The squared error of a treatment's effect, counted from that of a constant.
+
+    The error itself is nearly all the scores' noise, which says nothing about the effect.
+    """
+
+    label = "explained variance of the effect"
+    perfect, is_error = np.inf, False
+
+    def evaluate(
+        self, population: Population, predictions: Floats, folds: Integers | None = None
+    ) -> tuple[float, Floats]:
+        before, after = (
+            self.losses_in(population, one) for one in (population.constant, predictions)
+        )
+        gains = (before - after) / self.scale(population)
+        value = float(population.design.mean(gains))
+        return value, gains - value
+
+    def most(self, population: Population) -> float:
+        return SquaredError().most(population)
+
+
 class Deviance(_Loss):
     label = "share of deviance explained"
     scale_note = "A share of 0 is no better than a constant, and 1 is perfect."

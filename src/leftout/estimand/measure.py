@@ -39,6 +39,10 @@ class Measure(ABC):
     def when_added(self) -> str:
         return "fall" if self.is_error else "gain"
 
+    def most(self, population: Population) -> float:
+        """What predictions without any error would gain over a constant."""
+        return self.perfect - self.evaluate(population, population.constant)[0]
+
     def alias(self, outcome_type: str) -> str | None:
         """What it is better known as for this kind of outcome."""
         return None

@@ -7,6 +7,7 @@ from leftout.estimand.losses import (
     BrierScore,
     CumulativeDeviance,
     Deviance,
+    ExplainedEffect,
     OrderedAccuracy,
     PoissonDeviance,
     RSquared,
@@ -37,6 +38,8 @@ _BY_OUTCOME: dict[str, tuple[str, dict[str, Measure]]] = {
     "count": ("a count", _FOR_NUMBERS | {"deviance": PoissonDeviance()}),
     "risk": ("a risk by a horizon", _FOR_NUMBERS | _named("brier", "auc", "c_index")),
     "restricted_mean": ("a restricted mean", _FOR_NUMBERS),
+    # The engine's own comparisons use R² on any targets.
+    "effect": ("a treatment's effect", _FOR_NUMBERS | {"mse": ExplainedEffect()}),
     "ordinal": (
         "ordinal",
         # Its targets are cut points, so a measure of classes serves only if it is listed.
@@ -44,6 +47,23 @@ _BY_OUTCOME: dict[str, tuple[str, dict[str, Measure]]] = {
         | {"deviance": CumulativeDeviance(), "accuracy": OrderedAccuracy()},
     ),
 }
+
+
+def measure_name(asked: str | None, outcome_type: str) -> str:
+    """That which the user asked for, or else the default."""
+    if outcome_type != "effect":
+        return "r2" if asked is None else asked
+    if asked not in (None, "mse"):
+        raise InputError(
+            f"A treatment's effect is judged by 'mse', and not by {asked!r}. No row shows its own "
+            f"effect, so there is no total to take a share of. Leave out {argument('measure')}."
+        )
+    return "mse"
+
+
+def as_recorded(name: str, outcome_type: str) -> Measure:
+    """For a result's words, which an earlier release may have paired in other ways."""
+    return _BY_OUTCOME.get(outcome_type, ("", MEASURES))[1].get(name, MEASURES[name])
 
 
 def measure_for(name: str, outcome_type: str) -> Measure:

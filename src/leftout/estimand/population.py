@@ -1,6 +1,7 @@
 """The rows that an estimate is about."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,13 @@ from leftout.estimand.log_rank import LogRank
 
 _MOST_TESTED_CLASSES = 10
 """More would add degrees of freedom faster than evidence."""
+
+
+class Untreated(NamedTuple):
+    """The outcome without a treatment, as rows by outputs."""
+
+    scores: Floats
+    modelled: Floats
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Population:
     log_rank: LogRank | None = None
     incidence: Incidence | None = None
     """For a time to an event: what the linear test needs, and what the concordance does."""
+    untreated: Untreated | None = None
+    """For a treatment's effect."""
 
     def take(self, rows: Integers) -> "Population":
         return replace(
@@ -39,6 +49,7 @@ class Population:
             excess=None if self.excess is None else self.excess[rows],
             log_rank=self.log_rank and self.log_rank.take(rows),
             incidence=self.incidence and self.incidence.take(rows),
+            untreated=self.untreated and Untreated(*(one[rows] for one in self.untreated)),
         )
 
     def of_outputs(self, outputs: slice | Integers) -> "Population":
@@ -48,6 +59,7 @@ class Population:
             excess=None if self.excess is None else self.excess[:, outputs],
             log_rank=self.log_rank and self.log_rank.of_outputs(outputs),
             incidence=self.incidence and self.incidence.of_outputs(outputs),
+            untreated=self.untreated and Untreated(*(one[:, outputs] for one in self.untreated)),
         )
 
     def within(self, inside: Booleans | None) -> "Population":

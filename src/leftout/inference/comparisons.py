@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leftout.arrays import Floats, Integers
+from leftout.estimand.measure import Measure
 from leftout.inference import intervals, ranks
 from leftout.inference.conclusions import Conclusions, point_estimates
 from leftout.inference.estimates import Estimates
@@ -65,7 +66,7 @@ def ranks_of(estimates: Estimates, level: float) -> Ranks:
     return Ranks(*np.concatenate(each, axis=1))
 
 
-def predictiveness_of(estimates: Estimates, level: float, *, is_error: bool) -> Predictiveness:
+def predictiveness_of(estimates: Estimates, level: float, measure: Measure) -> Predictiveness:
     """In each family: with all columns, and then without each term.
 
     An error, such as the Brier score, is stored negated.
@@ -76,14 +77,14 @@ def predictiveness_of(estimates: Estimates, level: float, *, is_error: bool) -> 
     def in_order(full: Floats, without: Floats) -> Floats:
         return np.concatenate([np.r_[full[rows][0], without[rows]] for _, _, rows in families])
 
-    estimate = in_order(evidence.full, evidence.without) * (-1 if is_error else 1)
+    estimate = in_order(evidence.full, evidence.without) * measure.sign
     error = in_order(evidence.full_error, evidence.without_error)
     freedom = in_order(estimates.degrees_of_freedom, estimates.degrees_of_freedom)
     margin = intervals.pointwise_quantile(level, freedom) * error
     low, high = estimate - margin, estimate + margin
-    if is_error:
+    if measure.is_error:
         return Predictiveness(estimate, error, np.maximum(low, 0), high)
-    return Predictiveness(estimate, error, low, np.minimum(high, 1))
+    return Predictiveness(estimate, error, low, np.minimum(high, measure.perfect))
 
 
 def raised_rows(estimates: Estimates) -> Integers:

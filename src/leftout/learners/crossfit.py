@@ -99,12 +99,14 @@ class CrossFit:
         return self._once[key]
 
     def train(self, workers: Workers) -> None:
+        # Making the targets may refuse the table, which must not wait for a question.
+        own_splits = self.partition.splits
         if not self.needs_training:
             return
         learner = self.plan.learner
         shared = learner, workers.sent(self.table)
-        splits = list(map(workers.sent, self.partition.splits))
-        is_shared_out = workers.on_cluster() and self.sample.outcome.follow_up is None
+        splits = list(map(workers.sent, own_splits))
+        is_shared_out = workers.on_cluster() and own_splits[0].targets is None
         bases = range(len(learner._base_learners(self.plan.settings)) if is_shared_out else 0)
         # The last base learner is the slowest, so it starts first.
         parts = [(at, split, base) for base in bases[::-1] for at, split in enumerate(splits)]
@@ -294,7 +296,7 @@ class CrossFit:
         plan = self.plan
         plain = partition(self.table, plan.folds, plan.repeats, plan.seed, self.sample.folds)
         with working(plan.n_jobs, False) as workers:
-            return fold_targets(self.table, plain, workers.here)
+            return fold_targets(self.table, plain, self.sample.columns, workers.here)
 
 
 def _under_masks(
@@ -331,6 +333,8 @@ def _fit(
 ) -> tuple[int, Fitted]:
     (learner, table), (position, split, fits) = shared, piece
     finish = partial(learner._finish, fits=fits)
+    if split.precision is not None and learner._screens:
+        return position, split.learned_precisely(finish, table)
     return position, split.learned(finish, table, as_rates=learner._learns_rates)
 
 

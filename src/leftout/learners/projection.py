@@ -55,6 +55,13 @@ class KnownRows:
     with_trees: bool
     outcome_screening: Screening | None = None
 
+    def without_precision(self) -> "KnownRows":
+        design = self.training.design
+        assert design.precision is not None
+        design = replace(design.within(1 / design.precision), precision=None)
+        ridge = Ridge(self.training.inputs.completed, design.weights).compact()
+        return replace(self, training=replace(self.training, design=design), ridge=ridge)
+
     @cached_property
     def screening(self) -> Screening:
         """For the full prediction, unless that for the outcome has dropped nothing."""

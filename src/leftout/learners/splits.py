@@ -13,6 +13,7 @@ from leftout.data.design.folds import keeps_whole
 from leftout.data.design.sampling_design import SamplingDesign, coded
 from leftout.errors import InputError
 from leftout.learners.fitted import Fitted
+from leftout.learners.projection import Projected
 from leftout.learners.risks import Risks, learn_risks
 from leftout.learners.training import Training
 
@@ -41,6 +42,8 @@ class Split:
     targets: Floats | None = None
     """Of the training rows, where the outcome makes them fold by fold."""
     censored: Censored | None = None
+    precision: Floats | None = None
+    """Of those targets, where it differs between the rows."""
 
     def for_regression(self, table: Training) -> Integers:
         """The places of as many training rows as a regression gains from."""
@@ -51,6 +54,20 @@ class Split:
         """The training rows, or some of them by their places."""
         training = table.view(self.training[some])
         return training if self.targets is None else replace(training, targets=self.targets[some])
+
+    def learned_precisely(
+        self, learn: Callable[[Training, int], Fitted], table: Training
+    ) -> Fitted:
+        """Rows count by their precision in the full fit, as in the R-learner (Nie and Wager, 2021).
+
+        The reduced means are about the population, so their projection has its weights alone.
+        """
+        assert self.precision is not None
+        training = self.taken_from(table)
+        design = replace(training.design.within(self.precision), precision=self.precision)
+        model = learn(replace(training, design=design), self.seed)
+        assert isinstance(model, Projected)
+        return replace(model, known=model.known.without_precision())
 
     def learned(
         self, learn: Callable[[Training, int], Fitted], table: Training, *, as_rates: bool

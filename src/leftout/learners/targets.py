@@ -7,19 +7,23 @@ from typing import Any
 import numpy as np
 
 from leftout.arrays import Booleans, Floats
+from leftout.data.columns.column import Column
 from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.outcomes.outcome import Outcome
+from leftout.data.outcomes.overlap import require_overlap
+from leftout.data.outcomes.treatment import Effect
 from leftout.data.sample import Sample, Subgroups
 from leftout.estimand.concordance import Incidence
 from leftout.estimand.log_rank import LogRank
-from leftout.estimand.population import Population
+from leftout.estimand.population import Population, Untreated
 from leftout.learners.frames import training_inputs
 from leftout.learners.plan import Plan
 from leftout.learners.pseudo_outcomes import FollowUpModel
 from leftout.learners.splits import Censored, Partition, Split, partition
 from leftout.learners.training import Training
+from leftout.learners.treatment import EffectScores, Scores
 from leftout.settings import Settings
 
 
@@ -41,7 +45,10 @@ def training_table(
 
 
 def fold_targets(
-    table: Training, plain: Partition, each: Callable[..., Iterable[Any]] = map
+    table: Training,
+    plain: Partition,
+    columns: Sequence[Column],
+    each: Callable[..., Iterable[Any]] = map,
 ) -> tuple[Partition, Population]:
     """The splits with any targets of their own, and the targets that predictions are judged on.
 
@@ -49,6 +56,8 @@ def fold_targets(
     """
     assert table.outcome is not None
     population = _population_of(table.outcome, table.targets, table.design)
+    if isinstance(table.outcome, Effect):
+        return _effect_targets(table, table.outcome, plain, population, columns, each)
     if (follow_up := table.outcome.follow_up) is None:
         return plain, population
     ends = follow_up.step_ends(table.settings.hazards.time_steps)
@@ -65,12 +74,7 @@ def fold_targets(
 
     splits, parts = zip(*each(of_a_split, plain.splits), strict=True)
     # Each row is judged on pseudo-outcomes from the hazard models that never saw it.
-    first, second, cumulative, counts, expected, modelled, slope = sums = [
-        np.zeros((len(table), one.shape[1]), one.dtype) for one in parts[0]
-    ]
-    for split, part in zip(splits, parts, strict=True):
-        for total, own in zip(sums, part, strict=True):
-            total[split.held_out] += own / len(plain.folds)
+    first, second, cumulative, counts, expected, modelled, slope = _by_row(plain, parts)
     events = np.unique(follow_up.time[follow_up.causes == follow_up.cause])
     is_one_time = np.bincount(np.searchsorted(times, events), minlength=len(times)) <= 1
     incidence = Incidence(cumulative, is_one_time, 1 + np.searchsorted(times, follow_up.horizons))
@@ -82,19 +86,51 @@ def fold_targets(
     return replace(plain, splits=list(splits)), population
 
 
+def _effect_targets(
+    table: Training,
+    effect: Effect,
+    plain: Partition,
+    population: Population,
+    columns: Sequence[Column],
+    each: Callable[..., Iterable[Any]],
+) -> tuple[Partition, Population]:
+    training, held_out = zip(
+        *each(EffectScores(table, effect).of_a_split, plain.splits), strict=True
+    )
+    judged = Scores(*_by_row(plain, held_out))
+    if effect.probability is None:
+        require_overlap(effect, judged.chance[:, 0], columns, table.design)
+    is_weighted = table.settings.treatment.weighs_by_overlap and np.ptp(judged.precision) > 1e-9
+    splits = [
+        replace(split, targets=own.effect, precision=own.precision[:, 0] if is_weighted else None)
+        for split, own in zip(plain.splits, training, strict=True)
+    ]
+    untreated = Untreated(judged.untreated, judged.baseline)
+    population = replace(population, targets=judged.effect, untreated=untreated)
+    return replace(plain, splits=splits), population
+
+
+def _by_row(partition: Partition, parts: Sequence[Sequence[Floats]]) -> list[Floats]:
+    """Some arrays of each split's held-out rows, joined and averaged over the repeats."""
+    sums = [np.zeros((len(partition.folds[0]), one.shape[1]), one.dtype) for one in parts[0]]
+    for split, part in zip(partition.splits, parts, strict=True):
+        for total, own in zip(sums, part, strict=True):
+            total[split.held_out] += own / len(partition.folds)
+    return sums
+
+
 def new_population(
     new: Sample, inputs: Encoded, settings: Settings, seed: int, offset: float
 ) -> Population:
     """The targets of rows that a fit has not seen, less the `offset` of the fit's own table.
 
-    Censoring may differ from the fit's, so its models are cross-fitted again, on these rows.
+    Censoring and treatment may differ from the fit's, so their models are cross-fitted again.
     """
     table = _table_of(new, inputs, np.zeros((1, len(new.columns)), dtype=bool), settings)
-    if new.outcome.follow_up is None:
+    if new.outcome.follow_up is None and not isinstance(new.outcome, Effect):
         return _population_of(new.outcome, table.targets - offset, new.design)
-    return fold_targets(table, partition(table, settings.hazards.folds_of_new_rows, 1, seed, None))[
-        1
-    ]
+    folds = partition(table, settings.hazards.folds_of_new_rows, 1, seed, None)
+    return fold_targets(table, folds, new.columns)[1]
 
 
 def _times_of_events(follow_up: FollowUp, ends: Floats, count: int) -> Floats:

@@ -54,9 +54,11 @@ class AddingValue:
         """Read any new rows, and refuse wrong arguments, without training."""
         outcome, trained, count = fit.sample.outcome, TrainedFit(fit), len(request.groups)
         if outcome.type not in ("binary", "risk"):
+            kind = "a difference" if outcome.type == "effect" else outcome.type.replace("_", " ")
             raise InputError(
                 "Added value is about risks, and needs two classes or the risk of a time to an "
-                f"event. {outcome.name!r} is {outcome.type.replace('_', ' ')}. Use its importance."
+                f"event. This fit predicts {outcome.description.title()!r}, which is {kind}. Use "
+                "its importance."
             )
         if count > _MOST_TERMS:
             raise InputError(

@@ -51,7 +51,8 @@ def warnings_about(
         if family.target is not None:
             continue
         own = list(scarce_data(sample, assessment, settings))
-        if p_values[family.rows].min() >= 0.05:
+        # An effect that does not vary is a finding, with which every answer opens.
+        if p_values[family.rows].min() >= 0.05 and sample.outcome.type != "effect":
             own += _nothing_learned(sample, assessment)
         subgroups = () if family.subgroup is None else (family.subgroup,)
         found += [replace(notice, subgroups=subgroups) for notice in own]

@@ -9,6 +9,7 @@ from leftout.arrays import Floats, Integers
 from leftout.data.columns.column import Column
 from leftout.data.sample import Sample
 from leftout.errors import InputError, require_choice
+from leftout.estimand.measures import measure_name
 from leftout.estimand.question import question_about
 from leftout.estimand.request import Request, positions_in
 from leftout.inference.ratios import LogRatios
@@ -58,7 +59,8 @@ def effects_of(
     sample, asked = fit.sample, check_effects(fit, columns, scale, per, reference)
     positions = asked.positions
     request = Request({sample.columns[at].name: (at,) for at in positions})
-    question = question_about(sample, request.groups, "conditional", "r2", fit.plan.seed)
+    measure = measure_name(None, sample.outcome.type)
+    question = question_about(sample, request.groups, "conditional", measure, fit.plan.seed)
     fit.require_room(question, 1)
     with fit.working() as workers:
         full = full_predictions(fit, workers.part(0.2))
@@ -80,7 +82,7 @@ def effects_of(
         tuple(slopes),
         tuple(curve for own in curves for curve in own or ()),
         sample.design.degrees_of_freedom,
-        diagnostics_of(sample, None, "r2", explained, settings, notices),
+        diagnostics_of(sample, None, measure, explained, settings, notices),
         {names[at]: tuple(names[one] for one in own) for at, own in redundant.items() if own},
         tuple(names[at] for at in without_curve),
     )

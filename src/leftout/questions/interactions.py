@@ -38,7 +38,7 @@ class _Side(NamedTuple):
 _Pair = tuple[_Side, _Side]
 
 
-def interactions_of(fit: CrossFit, request: Request, pairs: Any, measure: str = "r2") -> Result:
+def interactions_of(fit: CrossFit, request: Request, pairs: Any, measure: str) -> Result:
     sample = fit.sample
     if len(sample.columns) < 2:
         raise InputError("An interaction needs two columns, and the fit has one.")

@@ -29,11 +29,16 @@ from leftout.questions.batches import leading_columns
 from leftout.questions.trained import Groups, Internal, Trained, TrainedFit
 from leftout.questions.validation import groups_of_sets, present_groups
 from leftout.results.text.formatting import listed
+from leftout.results.variation import Variation
 from leftout.settings import Settings
 
 _MOST_TERMS = 30
 """Each term, and each column in which a new row may have a gap, takes a projection of its own."""
-_MEASURES = {"risk": ("r2", "brier", "auc", "c_index"), "binary": ("r2", "brier", "auc")}
+_MEASURES = {
+    "risk": ("r2", "brier", "auc", "c_index"),
+    "binary": ("r2", "brier", "auc"),
+    "effect": ("mse",),
+}
 
 
 @dataclass
@@ -62,7 +67,7 @@ class Portable(Trained):
             dict(present_groups(trained, _terms(fit, request, absent))),
             outcome.targets.shape[1],
         )
-        counts = range(1, n_outputs + 1) if outcome.follow_up else [n_outputs]
+        counts = range(1, n_outputs + 1) if outcome.horizons else [n_outputs]
         internals = {
             (measure, count): trained.internal(groups, measure, np.arange(count))
             for measure, count in product(_MEASURES.get(outcome.type, ("r2",)), counts)
@@ -117,6 +122,9 @@ class Portable(Trained):
 
     def were_trained_on(self, sample: Sample) -> bool:
         return _digest(sample, self.absent) == self.digest
+
+    def variation(self) -> Variation | None:
+        return next(iter(self.internals.values())).diagnostics.record.variation
 
     def cox(self) -> Fitted:
         assert self.cox_model is not None

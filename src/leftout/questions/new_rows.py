@@ -16,6 +16,7 @@ from leftout.data.outcomes.censored import has_landmark_column
 from leftout.data.outcomes.landmarks import LANDMARK
 from leftout.data.outcomes.new_sample import at_landmarks, new_sample
 from leftout.data.outcomes.outcome import Outcome
+from leftout.data.outcomes.treatment import response_of
 from leftout.data.phrases import counted
 from leftout.data.sample import Sample
 from leftout.errors import InputError
@@ -90,10 +91,10 @@ class NewCohort:
     @cached_property
     def outputs(self) -> Integers:
         """Those of the models that these rows can judge."""
-        fitted, own = self.trained.sample.outcome, self.sample.outcome.follow_up
-        if own is None or fitted.follow_up is None:
+        fitted, own = self.trained.sample.outcome, self.sample.outcome
+        if not own.horizons:
             return np.arange(fitted.targets.shape[1])
-        return np.searchsorted(fitted.follow_up.horizons, own.horizons)
+        return np.searchsorted(fitted.horizons, own.horizons)
 
     @property
     def notices(self) -> list[Notice]:
@@ -116,7 +117,7 @@ class NewCohort:
 
 def _require_enough_of_each_class(outcome: Outcome, measure: Measure) -> None:
     """A few events say nothing of how events vary, so no standard error would hold."""
-    if not outcome.classes:
+    if not (outcome := response_of(outcome)).classes:
         return
     counts = np.array(outcome.description.class_rows)
     needs_all = len(counts) == 2 or measure.averages_classes

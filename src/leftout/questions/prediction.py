@@ -17,6 +17,7 @@ from leftout.errors import InputError, ReliabilityWarning
 from leftout.estimand.request import positions_in
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.workers import Workers
+from leftout.notices import Cause, Notice
 from leftout.questions.trained import Trained
 from leftout.results.text.notices import sentence
 
@@ -53,8 +54,9 @@ def new_predictions(trained: Trained, X: Any, without: Any) -> pd.DataFrame:
         )
     new = schema.read(X, without)
     trained.require_servable(new)
+    is_noise = (variation := trained.variation()) is not None and not variation.is_shown()
     # Predictions have no printout, so a decision is told as a warning is.
-    for notice in new.notices:
+    for notice in [*new.notices, *[Notice(Cause.NOT_SHOWN_TO_VARY)] * is_noise]:
         warnings.warn(sentence(notice), ReliabilityWarning, stacklevel=3)
     inputs = schema.encode(new, with_frame=trained.takes_frame)
     with trained.working() as workers:

@@ -35,6 +35,12 @@ def ratio_of(outcome: Outcome) -> str:
     """What is compared: the "hazard", the "odds" or the "rate"."""
     if outcome.follow_up is not None:
         return "hazard"
+    if outcome.type == "effect":
+        raise InputError(
+            "A treatment's effect is a difference, which has no ratios. Leave out "
+            f"{argument('scale')}. For the treatment's own ratio, fit the outcome with the "
+            "treatment as a column."
+        )
     if outcome.link is Link.IDENTITY:
         raise InputError(
             f"Ratios need classes, a count or a time to an event, and {outcome.name!r} is a "

@@ -11,13 +11,13 @@ import numpy as np
 
 from leftout.data.design.subgroups import subgroup_notices
 from leftout.data.sample import Sample, Subgroups
-from leftout.estimand.measures import MEASURES
 from leftout.estimand.question import Question
 from leftout.estimand.request import Request
 from leftout.notices import Notice, merged
 from leftout.questions.fingerprints import fingerprints_of
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
+from leftout.results.variation import Variation
 
 if TYPE_CHECKING:
     from leftout.learners.crossfit import CrossFit
@@ -48,6 +48,7 @@ def settings_of(fit: "CrossFit", request: Request, kind: str, question: Question
         screened=plan.learner._screens
         and len(fit.table.inputs.owner) > plan.settings.network.room(n_rows),
         learned_hazards=plan.learner._learns_rates and sample.outcome.follow_up is not None,
+        variation=variation_of(fit),
         scale=fit.table.link.of_each.value,
         labels=labels_of(sample),
         shapley_subsets=None if drawn is None else len(drawn),
@@ -55,6 +56,15 @@ def settings_of(fit: "CrossFit", request: Request, kind: str, question: Question
             len(split.training) + len(split.held_out) < n_rows for split in fit.partition.splits
         ),
     ).as_settings()
+
+
+def variation_of(fit: "CrossFit") -> Variation | None:
+    if fit.sample.outcome.type != "effect":
+        return None
+    # Predictions that were made elsewhere need a record too, and none of the learners.
+    from leftout.questions.variation import summary_of
+
+    return summary_of(fit).variation
 
 
 def labels_of(sample: Sample) -> dict[str, str]:
@@ -98,7 +108,7 @@ def diagnostics_of(
         versions=_versions(),
     )
     return Diagnostics(
-        predictiveness=float(predictiveness) * MEASURES[measure].sign,
+        predictiveness=float(predictiveness) * record.chosen_measure.sign,
         rows_used=len(sample.outcome.values),
         rows_dropped=sample.rows_dropped,
         columns=sample.readings,

@@ -14,6 +14,7 @@ from leftout.questions.batches import are_many
 from leftout.questions.curves import leading_curves
 from leftout.questions.diagnostics import warned
 from leftout.questions.effects import effects_of
+from leftout.questions.heterogeneity import heterogeneity_of
 from leftout.questions.hierarchy import hierarchy_of
 from leftout.questions.importance import importance_of
 from leftout.questions.interactions import interactions_of
@@ -31,6 +32,7 @@ _MOST_CURVES = 9
 _COLUMNS_FOR_A_MASK = 7
 """With more, nearly every column has a proxy, and few add anything to all the others."""
 _MOST_COLUMNS_WITH_GAPS = 30
+_HETEROGENEITY = "heterogeneity()", "Whether the effect differs between people at all"
 _QUESTIONS = (
     ("importance()", "How much worse the prediction gets without each column or group"),
     ("hierarchy()", "The same for nested groups of related columns"),
@@ -66,8 +68,12 @@ def write_report(
     included, is_wide = _checked(include), _is_wide(fit)
     options = TableOptions(level, adjust="bh" if is_wide else "holm")
     check_page(path)
-    answers, omissions = (_of_wide if is_wide else _of_usual)(fit, request, measure, options)
-    write_page([answers[0], *included, *answers[1:]], path, options, labels, omissions)
+    of_the_fit = _of_wide if is_wide else _of_usual
+    first = [heterogeneity_of(fit)] if fit.sample.outcome.type == "effect" else []
+    if first and not first[0]._variation(level).is_shown(level):
+        of_the_fit = _without_variation
+    answers, omissions = of_the_fit(fit, request, measure, options)
+    write_page([*first, answers[0], *included, *answers[1:]], path, options, labels, omissions)
 
 
 def fit_html(fit: CrossFit, request: Request) -> str:
@@ -83,7 +89,10 @@ def fit_html(fit: CrossFit, request: Request) -> str:
         *changes_made(sample.readings),
     ]
     title = f"A fit that predicts {sample.outcome.description.title(labels_of(sample))}"
-    questions = Table.of(("ask", "to learn"), _QUESTIONS, text_columns=2)
+    asked = list(_QUESTIONS)
+    if sample.outcome.type == "effect":
+        asked = [_HETEROGENEITY, *(one for one in asked if one[0] != "added_value()")]
+    questions = Table.of(("ask", "to learn"), asked, text_columns=2)
     return section_html(
         Section(title, [questions], introduction=introduction), warnings_in(sample.notices)
     )
@@ -103,6 +112,13 @@ def _checked(include: Answer | Sequence[Any]) -> list[Answer]:
                 f"{type(answer).__name__}."
             )
     return answers
+
+
+def _without_variation(
+    fit: CrossFit, request: Request, measure: str, options: TableOptions
+) -> tuple[list[Answer], list[str]]:
+    omission = "Curves, groups and interactions, since the effect was not shown to vary."
+    return [warned(importance_of(fit, request, "conditional", measure))], [omission]
 
 
 def _of_usual(
@@ -126,7 +142,7 @@ def _of_usual(
     if len(fit.sample.columns) > 2:
         questions["The hierarchy"] = partial(hierarchy_of, fit, overall, measure)
     if len(fit.sample.columns) > 1:
-        questions["Interactions"] = partial(interactions_of, fit, overall, None)
+        questions["Interactions"] = partial(interactions_of, fit, overall, None, measure)
     further, omissions = _answered(questions)
     if len(gaps) > _MOST_COLUMNS_WITH_GAPS:
         rest = counted(len(gaps) - _MOST_COLUMNS_WITH_GAPS, "less important column")

@@ -27,10 +27,11 @@ from leftout.questions.checks import some_rows
 from leftout.questions.contrasts import held_out_in
 from leftout.questions.importance import importance_of
 from leftout.questions.performance import performance_of
-from leftout.questions.record import diagnostics_of, settings_of
+from leftout.questions.record import diagnostics_of, settings_of, variation_of
 from leftout.results.annotations import Annotations
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.performance import Performance
+from leftout.results.variation import Variation
 from leftout.settings import Settings
 
 Groups = Mapping[str, tuple[int, ...]]
@@ -63,6 +64,9 @@ class Trained(ABC):
 
     @abstractmethod
     def internal(self, groups: Groups, measure: str, outputs: Integers) -> Internal: ...
+
+    @abstractmethod
+    def variation(self) -> Variation | None: ...
 
     @abstractmethod
     def cox(self) -> Fitted: ...
@@ -111,6 +115,9 @@ class TrainedFit(Trained):
         # One fit is often validated at several sites.
         key = "internal", tuple(groups.items()), measure, self.absent.tobytes(), outputs.tobytes()
         return self.fit.once(key, partial(self._internal, Request(dict(groups)), measure, outputs))
+
+    def variation(self) -> Variation | None:
+        return variation_of(self.fit)
 
     def cox(self) -> Fitted:
         table = self.fit.table

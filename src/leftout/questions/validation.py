@@ -72,6 +72,7 @@ class Validating:
             "adjusted_for": [name for name in adjusted_for if name not in absent],
             "kind": "validation",
             "batched_terms": 0,
+            "variation": None,
             "by": subgroups and subgroups.name,
             "subgroup_rows": subgroup_rows(subgroups),
         }

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -13,7 +14,8 @@ from leftout.results.io.files import PathLike
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
 from leftout.results.section import Section, Table
-from leftout.results.text import printout
+from leftout.results.text import printout, treatment
+from leftout.results.variation import Variation
 
 if TYPE_CHECKING:
     from leftout.results.plots.drawing import Drawing
@@ -34,6 +36,22 @@ class Answer(ABC):
 
     def _report_section(self, options: TableOptions, names: DisplayNames) -> Section:
         return self._section(options, names)
+
+    def _variation(self, level: float) -> Variation | None:
+        return self._diagnostics.record.variation
+
+    def _verdict(self, options: TableOptions, names: DisplayNames) -> list[str]:
+        """Whether a treatment's effect varies at all, which is said before anything else."""
+        if (variation := self._variation(options.level)) is None:
+            return []
+        return treatment.verdict(variation, names.diagnostics().record, options.level)
+
+    def _section_alone(self, options: TableOptions, names: DisplayNames) -> Section:
+        """Where no other answer stands before it."""
+        section = self._section(options, names)
+        return replace(
+            section, introduction=[*self._verdict(options, names), *section.introduction]
+        )
 
     def _fit_sections(
         self, options: TableOptions, names: DisplayNames, *, with_curves: bool
@@ -96,7 +114,7 @@ class Answer(ABC):
         self, path: PathLike, options: TableOptions, labels: Mapping[str, str] | None
     ) -> None:
         names = self._names(labels)
-        section = self._section(options, names)
+        section = self._section_alone(options, names)
         caption = " ".join([f"{section.title}.", *section.introduction])
         paper.write_table(self._paper_table(options, names), caption, path)
 
@@ -113,14 +131,25 @@ class Answer(ABC):
     def _names(self, labels: Mapping[str, str] | None = None) -> DisplayNames:
         return DisplayNames(self._diagnostics, labels)
 
-    def _printout(self, options: TableOptions, labels: Mapping[str, str] | None = None) -> str:
-        """Without the warnings."""
-        return printout.section_text(self._section(options, self._names(labels)))
+    def _printout(
+        self,
+        options: TableOptions,
+        labels: Mapping[str, str] | None = None,
+        *,
+        is_first: bool = True,
+    ) -> str:
+        """Without the warnings. What concerns a treatment as a whole is said only by the first."""
+        names = self._names(labels)
+        if is_first:
+            return printout.section_text(self._section_alone(options, names))
+        section, said = self._section(options, names), treatment.design(names.diagnostics().record)
+        introduction = [one for one in section.introduction if one not in said]
+        return printout.section_text(replace(section, introduction=introduction))
 
     def __repr__(self) -> str:
         warnings = printout.warnings_text(self._diagnostics)
         return f"{self._printout(TableOptions())}\n\n{warnings}".rstrip()
 
     def _repr_html_(self) -> str:
-        section = self._section(TableOptions(), self._names())
+        section = self._section_alone(TableOptions(), self._names())
         return pages.section_html(section, self._diagnostics.warnings)

@@ -19,6 +19,7 @@ _BASELINES = {
 
 
 def sections(view: View, checks: ModelChecks | None, with_curves: bool) -> list[Section]:
+    with_curves &= not view.is_unranked
     found = [_curves(view, checks)] if with_curves and checks and checks.curves else []
     # A validation has checks of its own.
     if view.estimates.evidence is not None and not view.estimates.signed:
@@ -59,12 +60,14 @@ def _checks(view: View, checks: ModelChecks | None) -> Section:
             "intervals. Predictions that can be taken at face value lie on the line."
         )
         blocks.append(Plot(partial(Calibration, checks.calibration, view.diagnostics), caption))
-    return Section("How well the outcome is predicted", blocks, introduction=introduction)
+    what = "effect" if record.outcome_type == "effect" else "outcome"
+    return Section(f"How well the {what} is predicted", blocks, introduction=introduction)
 
 
 def _predictiveness(view: View) -> Table:
-    is_error = view.record.chosen_measure.is_error
-    table = tables.predictiveness_table(view.estimates, view.options.level, is_error=is_error)
+    table = tables.predictiveness_table(
+        view.estimates, view.options.level, view.record.chosen_measure
+    )
     full, rows = table[table["term"].isna()], []
     for family, row in zip(view.estimates.families, full.itertuples(), strict=True):
         numbers = rounded(row.estimate, row.conf_low, row.conf_high)

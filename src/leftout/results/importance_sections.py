@@ -126,7 +126,7 @@ def drawing(view: View, kind: str | None, *, plug_in: bool, svg: bool) -> "AxesD
 
 def _has_ranks(view: View) -> bool:
     is_small = 1 < len(view.ranking.ranked) <= _MOST_RANKED
-    do_compete = wording.kind_of(view.diagnostics).is_ranked
+    do_compete = wording.kind_of(view.diagnostics).is_ranked and not view.is_unranked
     return is_small and do_compete and view.estimates.covariance.ndim == 2
 
 
@@ -170,6 +170,7 @@ def _plots(view: View, shown: Ranking) -> list[Plot]:
     if has_horizons or estimates.subgroups:
         shown = _without_targets(shown)
     order = "largest first within each group" if shown.is_tree else "largest first"
+    order = "in the order given" if view.is_unranked else order
     averaged = ", averaged over the horizons" if has_horizons else ""
     plots = [
         Plot(

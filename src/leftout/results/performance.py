@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leftout.estimand.measure import Measure
 from leftout.inference.calibration import Bin, Statistic
 from leftout.inference.intervals import pointwise_quantile
 
@@ -48,9 +49,9 @@ class Performance:
         estimate, margin = statistic.estimate, quantile * statistic.std_error
         return Interval(estimate, estimate - margin, estimate + margin)
 
-    def measure(self, level: float, is_error: bool) -> Interval:
+    def measure(self, level: float, measure: Measure) -> Interval:
         """The predictiveness as a reader knows it: an error is positive."""
         estimate, low, high = self.interval(self.predictiveness, level)
-        if is_error:
+        if measure.is_error:
             return Interval(-estimate, max(-high, 0), -low)
-        return Interval(estimate, low, min(high, 1))
+        return Interval(estimate, low, min(high, measure.perfect))

@@ -5,8 +5,9 @@ from typing import Any
 
 from leftout.data.outcomes.description import OutcomeDescription, OutcomeType
 from leftout.estimand.measure import Measure
-from leftout.estimand.measures import MEASURES
+from leftout.estimand.measures import as_recorded
 from leftout.results.io.conversion import from_json, to_json
+from leftout.results.variation import Variation
 
 _WEIGHT_PREFIX = "share_of_"
 _NO_OUTCOME = OutcomeDescription("the outcome")
@@ -63,6 +64,8 @@ class Record:
     """Whether some base learners saw only the leading columns."""
     learned_hazards: bool = False
     """Whether the learner was given a hazard to learn, and not pseudo-outcomes."""
+    variation: Variation | None = None
+    """Of a treatment's effect, in the fit's own rows."""
     unmeasured_terms: int = 0
     """The columns of a wide table that release 0.3 left untested."""
     fingerprints: dict[str, str] = field(default_factory=dict)
@@ -80,7 +83,7 @@ class Record:
 
     @property
     def chosen_measure(self) -> Measure:
-        return MEASURES[self.measure]
+        return as_recorded(self.measure, self.outcome_type)
 
     @property
     def base_learners(self) -> list[str]:

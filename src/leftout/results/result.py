@@ -131,8 +131,8 @@ class Result(Answer):
         the fitted models, which the best possible prediction may exceed.
         """
         check_level(level)
-        is_error = self._diagnostics.record.chosen_measure.is_error
-        return tables.predictiveness_table(self._estimates, level, is_error=is_error)
+        measure = self._diagnostics.record.chosen_measure
+        return tables.predictiveness_table(self._estimates, level, measure)
 
     def compare(self, a: str, b: str, *, level: float = 0.95) -> pd.DataFrame:
         """The importance of term `a` minus that of term `b`, with a two-sided p-value.

@@ -15,7 +15,7 @@ from leftout.results.diagnostics import Diagnostics
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions, check_level
 from leftout.results.path import SelectionPath, Step
-from leftout.results.section import Section
+from leftout.results.section import Section, Table
 from leftout.results.text.selection import PathText
 
 if TYPE_CHECKING:
@@ -139,6 +139,9 @@ class Selection(Answer):
         return PathText(self._path, options, names).section(
             partial(self._drawing, options, names, svg=True)
         )
+
+    def _paper_table(self, options: TableOptions, names: DisplayNames) -> Table:
+        return PathText(self._path, options, names).table()
 
     def _drawing(self, options: TableOptions, names: DisplayNames, *, svg: bool) -> "PathPlot":
         from leftout.results.plots.path import PathPlot

@@ -11,6 +11,7 @@ import pandas as pd
 
 from leftout.arrays import Integers
 from leftout.errors import InputError
+from leftout.estimand.measure import Measure
 from leftout.inference import comparisons
 from leftout.inference.conclusions import Conclusions, conclude
 from leftout.inference.estimates import Estimates, Family
@@ -48,14 +49,14 @@ def sets_table(
     return table[table.index % count < len(annotations.sets)].reset_index(drop=True)
 
 
-def predictiveness_table(estimates: Estimates, level: float, *, is_error: bool) -> pd.DataFrame:
+def predictiveness_table(estimates: Estimates, level: float, measure: Measure) -> pd.DataFrame:
     """With all columns and then without each term, for one family after another."""
     if estimates.evidence is None:
         raise InputError(
             "This result was saved by leftout 0.1, which kept the predictiveness only with all "
             "columns, in diagnostics.predictiveness. Run the analysis again for this table."
         )
-    found = comparisons.predictiveness_of(estimates, level, is_error=is_error)
+    found = comparisons.predictiveness_of(estimates, level, measure)
     terms = [None, *estimates.terms] * len(estimates.families)
     table = pd.DataFrame({"term": terms, **found._asdict()})
     return _with_families(table, estimates)

@@ -39,8 +39,18 @@ class View:
     @cached_property
     def ranking(self) -> Ranking:
         return ranking_of(
-            self.estimates, self.annotations, self.options, self.names, sort=self.sort
+            self.estimates,
+            self.annotations,
+            self.options,
+            self.names,
+            sort=self.sort and not self.is_unranked,
         )
+
+    @property
+    def is_unranked(self) -> bool:
+        """Whether the terms are those of a treatment's effect that was not shown to vary."""
+        variation = self.record.variation
+        return variation is not None and not variation.is_shown(self.options.level)
 
     @property
     def earlier_release(self) -> str | None:

@@ -12,6 +12,7 @@ from leftout.settings.network import NetworkSettings, ProxySettings
 from leftout.settings.regression import RegressionSettings
 from leftout.settings.selection import SelectionSettings
 from leftout.settings.stack import LinearSettings, ProjectionSettings, StackSettings, TreeSettings
+from leftout.settings.treatment import TreatmentSettings
 from leftout.settings.validation import ValidationSettings
 
 
@@ -24,6 +25,7 @@ class Settings:
     trees: TreeSettings = field(default_factory=TreeSettings)
     projection: ProjectionSettings = field(default_factory=ProjectionSettings)
     hazards: HazardSettings = field(default_factory=HazardSettings)
+    treatment: TreatmentSettings = field(default_factory=TreatmentSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
     independence: IndependenceSettings = field(default_factory=IndependenceSettings)
     columns: ColumnSettings = field(default_factory=ColumnSettings)

@@ -18,7 +18,7 @@ from leftout.errors import InputError
 
 _ROLE_OF = {"y": "outcome", "time": "outcome"}
 _MAY_BE_REAL = ("outcome", "exposure", "start")
-_MAY_BE_FEATURES = ("by", "strata", "order")
+_MAY_BE_FEATURES = ("by", "strata", "order", "probability")
 """Where they are named in a group, or kept. `by` always is one."""
 
 

@@ -11,6 +11,8 @@ from leftout.data.columns.labels import Labels, read_levels
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.design.units import MIN_CLUSTERS
 from leftout.data.outcomes.outcome import Outcome
+from leftout.data.outcomes.overlap import require_both_arms
+from leftout.data.outcomes.treatment import Effect
 from leftout.data.phrases import counted, quoted
 from leftout.data.sample import Subgroups
 from leftout.errors import InputError
@@ -41,6 +43,8 @@ def read_subgroups(
         )
     for code, label in enumerate(labels.names):
         inside = labels.codes == code
+        if isinstance(outcome, Effect):
+            require_both_arms(outcome, design.within(inside), f" in subgroup {label!r} of {what}")
         if np.ptp(outcome.summary[inside]) == 0:
             raise InputError(
                 f"The outcome is constant in subgroup {label!r} of {what}, so there is nothing "

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 OutcomeType = Literal[
-    "continuous", "binary", "multiclass", "ordinal", "count", "risk", "restricted_mean"
+    "continuous", "binary", "multiclass", "ordinal", "count", "risk", "restricted_mean", "effect"
 ]
 
 _AFFIRMATIVE = ("1", "true", "yes", "y")
@@ -22,6 +22,32 @@ class FollowUpCounts:
     competing: int
     censored: int
     followed: int
+
+
+@dataclass(frozen=True)
+class TreatmentDescription:
+    column: str
+    treated: str
+    control: str
+    treated_rows: int
+    response: OutcomeType
+    """The type of the outcome that the treatment acts on."""
+    probability: float | None = None
+    probability_column: str | None = None
+    """In a trial, one of these two gives the chance of the treatment."""
+
+    @property
+    def is_trial(self) -> bool:
+        return self.probability is not None or self.probability_column is not None
+
+    def arms(self, labels: Mapping[str, str]) -> tuple[str, str]:
+        """The treated one and then the control, such as "arm = drug"."""
+        name = labels.get(self.column, self.column)
+        treated, control = (
+            labels.get(f"{self.column}={arm}", f"{name} = {labels.get(arm, arm)}")
+            for arm in (self.treated, self.control)
+        )
+        return treated, control
 
 
 @dataclass(frozen=True)
@@ -44,6 +70,15 @@ class OutcomeDescription:
     follow_up: tuple[FollowUpCounts, ...] = ()
     landmarks: tuple[float, ...] = ()
     late_entries: int = 0
+    treatment: TreatmentDescription | None = None
+    """Of an effect. The other fields, but for the type, then describe what it acts on."""
+
+    @property
+    def response(self) -> "OutcomeDescription":
+        """What was measured on each row."""
+        if self.treatment is None:
+            return self
+        return replace(self, type=self.treatment.response, treatment=None)
 
     def title(self, labels: Mapping[str, str] | None = None) -> str:
         """Such as "loan = bad", or with labels "death within 5 years".
@@ -51,6 +86,9 @@ class OutcomeDescription:
         A class is labelled under "column=class", or under its own name.
         """
         labels = labels or {}
+        if self.treatment is not None:
+            treated, _ = self.treatment.arms(labels)
+            return f"the effect of {treated} on {self.response.title(labels)}"
         name = labels.get(self.name, self.name)
         if self.follow_up:
             event = self._event(self.event_column or "the event", labels)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,11 @@ from leftout.data.outcomes.censored import TimeToEvent
 from leftout.data.outcomes.endings import read_endings
 from leftout.data.outcomes.landmarks import LANDMARK, followed_subjects
 from leftout.data.outcomes.outcome import Outcome
+from leftout.data.outcomes.overlap import require_comparable
 from leftout.data.outcomes.reach import HorizonError, require_every_kind
 from leftout.data.outcomes.sources import OutcomeCells, known_classes, read_cells_of
 from leftout.data.outcomes.survival import Survival, in_unit_of, read_times
+from leftout.data.outcomes.treatment import Effect, TreatmentEffect, read_effect, unwrapped
 from leftout.data.phrases import quoted
 from leftout.data.rows import Rows, rows_of
 from leftout.data.sample import Sample
@@ -45,8 +48,51 @@ def new_sample(fitted: Sample, new: NewRows, y: Any = None, **given_design: Any)
     `y` and each part of the design default to the fit's own columns, and False stands for none.
     An exposure is always taken from the fit's column.
     """
+    if isinstance(y, TreatmentEffect) and not isinstance(fitted.outcome, Effect):
+        raise InputError(
+            f"The fit predicts {fitted.outcome.description.title()!r}, so y must not be a "
+            "TreatmentEffect."
+        )
+    if not isinstance(effect := fitted.outcome, Effect):
+        return _new_sample(fitted, new, y, given_design)
+    fitted = replace(fitted, outcome=effect.response)
+    y = _own_treatment(effect, _own_columns(fitted, new.table), new.table) if y is None else y
+    if not isinstance(y, TreatmentEffect):
+        raise InputError(
+            f"The fit predicts {effect.description.title()!r}, so y must be a TreatmentEffect."
+        )
+    sample = _new_sample(fitted, new, _with_arms_of(effect, y), given_design)
+    assert isinstance(sample.outcome, Effect)
+    if sample.outcome.probability is None and new.unavailable.any():
+        raise InputError(
+            "Confounding in the new rows is adjusted for by all columns, and they lack some. If "
+            f"they come from a trial, give a TreatmentEffect with its {argument('probability')} as "
+            f"{argument('y')}."
+        )
+    return sample
+
+
+def _own_treatment(effect: Effect, y: Any, table: pd.DataFrame) -> TreatmentEffect:
+    """With the fit's own probability, unless the new rows lack its column."""
+    treatment = effect.treatment
+    if treatment.column not in table:
+        raise InputError(
+            f"The new rows lack the treatment {treatment.column!r}. Add it, or give a "
+            f"TreatmentEffect as {argument('y')}."
+        )
+    column = treatment.probability_column
+    probability = column if column in table else treatment.probability
+    return TreatmentEffect(y, treatment.column, probability=probability)
+
+
+def _with_arms_of(effect: Effect, y: TreatmentEffect) -> TreatmentEffect:
+    treated = effect.treatment.treated if y.treated is None else y.treated
+    return TreatmentEffect(y.outcome, y.treatment, treated=treated, probability=y.probability)
+
+
+def _new_sample(fitted: Sample, new: NewRows, y: Any, given_design: Mapping[str, Any]) -> Sample:
     outcome = fitted.outcome
-    y = _own_columns(fitted, new.table) if y is None else y
+    asked, (y, of_treatment) = y, unwrapped(_own_columns(fitted, new.table) if y is None else y)
     if isinstance(y, Survival) != isinstance(outcome, TimeToEvent):
         wanted = "must not be" if isinstance(y, Survival) else "must be"
         raise InputError(
@@ -60,7 +106,9 @@ def new_sample(fitted: Sample, new: NewRows, y: Any = None, **given_design: Any)
         )
     design, absent = _with_own_design(fitted, new.table, given_design)
     is_independent = design["clusters"] is False or design["order"] is False
-    arguments = by_argument(y, design.pop("clusters"), None, **design, exposure=exposure)
+    arguments = by_argument(
+        y, design.pop("clusters"), None, **design, exposure=exposure, **of_treatment
+    )
     require_same_index(X=new.table, **dict(arguments))
     frame, names = numbered_from_one(new.table), ColumnNames(new.table.columns)
     given = [(use, source_of(value, use, frame, names)) for use, value in arguments]
@@ -102,6 +150,10 @@ def new_sample(fitted: Sample, new: NewRows, y: Any = None, **given_design: Any)
     )
     clustering, notices = found.sources, notices + found.notices
     drawn = read_design(rows, sources, clustering, None if is_independent else values)
+    outcome = rows.outcome
+    if isinstance(asked, TreatmentEffect):
+        outcome, _ = read_effect(asked, outcome, sources, rows.used)
+        require_comparable(outcome, list(compress(columns, ~new.unavailable)), drawn.design)
     uses = {
         use: one.name for use, one in given if use in ("event", "exposure", "weights", "strata")
     }
@@ -112,7 +164,7 @@ def new_sample(fitted: Sample, new: NewRows, y: Any = None, **given_design: Any)
     return replace(
         fitted,
         columns=columns,
-        outcome=rows.outcome,
+        outcome=outcome,
         design=drawn.design,
         table=new.table,
         used=rows.used,

@@ -60,6 +60,10 @@ class Outcome:
         return ()
 
     @property
+    def horizons(self) -> tuple[float, ...]:
+        return () if self.follow_up is None else self.follow_up.horizons
+
+    @property
     def recorded(self) -> list[Floats]:
         """The columns that the outcome was read from."""
         return [self.values]

@@ -36,6 +36,8 @@ class Reportable(Protocol):
 
     def _names(self, labels: Mapping[str, str] | None = None) -> DisplayNames: ...
 
+    def _verdict(self, options: TableOptions, names: DisplayNames) -> list[str]: ...
+
     def _report_section(self, options: TableOptions, names: DisplayNames) -> Section: ...
 
     def _fit_sections(
@@ -71,6 +73,8 @@ def _page(
 ) -> str:
     fit = DisplayNames(answers[0]._fit_diagnostics, labels).diagnostics()
     lead, *further = (one._report_section(options, one._names(labels)) for one in answers)
+    verdict = answers[0]._verdict(options, answers[0]._names(labels))
+    lead = replace(lead, findings=[*verdict, *lead.findings])
     # A validation's findings go beyond its plot of importance.
     further = [
         section if one.diagnostics.record.kind == "validation" else _compact(section)

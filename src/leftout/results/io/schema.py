@@ -27,6 +27,9 @@ KINDS = {
         "AddedValue",
         "changes thresholds curves event_share degrees_of_freedom diagnostics internal_diagnostics",
     ),
+    "heterogeneity": Kind(
+        "heterogeneity", "Heterogeneity", "variance averages fifths p_beyond_baseline diagnostics"
+    ),
     "selection": Kind("selection", "Selection", "steps losses diagnostics tolerance"),
     "validation": Kind(
         "validation",
@@ -84,12 +87,17 @@ KEYS = {
         "missing_cells normal_ranges scale ratio labels shapley_subsets weights clusters "
         "strata order exposure given_folds gap_between_folds n_clusters n_crossed "
         "n_strata copied_rows events imputations batched_terms screened "
-        "learned_hazards unmeasured_terms fingerprints versions"
+        "learned_hazards variation unmeasured_terms fingerprints versions"
     ),
     "OutcomeDescription": (
         "name type classes event events class_rows exposure event_column time_unit follow_up "
-        "landmarks late_entries"
+        "landmarks late_entries treatment"
     ),
+    "TreatmentDescription": (
+        "column treated control treated_rows response probability probability_column"
+    ),
+    "Variation": "average variance low high level p_value p_beyond_baseline",
+    "Fifth": "predicted estimate std_error untreated",
     "FollowUpCounts": "horizon events competing censored followed",
 }
 """Of the values within an answer, by the name of their class."""

@@ -81,11 +81,11 @@ class ValidationPlot:
     def _predictiveness(self, ax: Axes) -> None:
         comparison = self._comparison
         for at, one in enumerate(comparison.performances):
-            interval = np.array([one.measure(self._level, comparison.is_error)])
+            interval = np.array([one.measure(self._level, comparison.measure)])
             self._intervals(ax, interval, np.array([at]), at)
         places = len(comparison.performances) + np.arange(len(self._within))
         if self._within:
-            intervals = [one.measure(self._level, comparison.is_error) for one in self._within]
+            intervals = [one.measure(self._level, comparison.measure) for one in self._within]
             self._intervals(ax, np.array(intervals), places, 1, is_in_legend=False)
         names = [self._lettering.label(name, 30, most_lines=1) for name in self._subgroups]
         ax.set_yticks(places, names, **self._lettering.style)

@@ -77,6 +77,8 @@ def _differences(first: Result, second: Result) -> Iterator[_Difference]:
     for field, what in _QUESTION.items():
         yield from _unequal(what, getattr(a, field), getattr(b, field))
     yield from _unequal("event", a.description.event, b.description.event)
+    if a.description.treatment != b.description.treatment:
+        yield _Difference("the treatment, its arms or its probability")
     of_a, of_b = ([one.horizon for one in own.description.follow_up] for own in (a, b))
     yield from _unequal("horizons", of_a, of_b)
     rows = first.diagnostics.rows_used, second.diagnostics.rows_used

@@ -66,6 +66,10 @@ def _diagnostics(results: Sequence[Result], estimates: Estimates) -> Diagnostics
             for label in first.record.subgroup_rows
         },
     }
+    if first.record.variation is not None:
+        # The effect counts as varying only if it does in every table.
+        variations = [one.settings["variation"] for one in each]
+        settings["variation"] = max(variations, key=lambda one: one["p_value"])
     if estimates.parents:
         settings["groups"] = {term: first.settings["groups"][term] for term in estimates.terms}
     if "hidden_together" in settings:

@@ -16,6 +16,11 @@ _REFERENCES = {
         "Cameron AC, Gelbach JB, Miller DL (2011). Robust inference with multiway clustering. "
         "Journal of Business and Economic Statistics 29(2), 238-249."
     ),
+    "Chernozhukov et al., 2025": (
+        "Chernozhukov V, Demirer M, Duflo E, Fernández-Val I (2025). Generic machine learning "
+        "inference on heterogeneous treatment effects in randomized experiments, with an "
+        "application to immunization in India. Econometrica 93(4), 1121-1164."
+    ),
     "Chiang et al., 2022": (
         "Chiang HD, Kato K, Ma Y, Sasaki Y (2022). Multiway cluster robust double/debiased machine "
         "learning. Journal of Business and Economic Statistics 40(3), 1046-1056."
@@ -29,9 +34,17 @@ _REFERENCES = {
         "an augmented neural network with multi-task learning. Proceedings of the 35th "
         "International Conference on Machine Learning, PMLR 80, 1496-1505."
     ),
+    "Hines et al., 2022": (
+        "Hines O, Diaz-Ordaz K, Vansteelandt S (2022). Variable importance measures for "
+        "heterogeneous causal effects. arXiv:2204.06030."
+    ),
     "Holm, 1979": (
         "Holm S (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
         "Journal of Statistics 6(2), 65-70."
+    ),
+    "Kennedy, 2023": (
+        "Kennedy EH (2023). Towards optimal doubly robust estimation of heterogeneous causal "
+        "effects. Electronic Journal of Statistics 17(2), 3008-3049."
     ),
     "Li et al., 1991": (
         "Li KH, Raghunathan TE, Rubin DB (1991). Large-sample significance levels from multiply "
@@ -45,6 +58,10 @@ _REFERENCES = {
     "Meinshausen, 2008": (
         "Meinshausen N (2008). Hierarchical testing of variable importance. Biometrika 95(2), "
         "265-278."
+    ),
+    "Nie and Wager, 2021": (
+        "Nie X, Wager S (2021). Quasi-oracle estimation of heterogeneous treatment effects. "
+        "Biometrika 108(2), 299-319."
     ),
     "Rubin, 1987": (
         "Rubin DB (1987). Multiple Imputation for Nonresponse in Surveys. Wiley, New York."

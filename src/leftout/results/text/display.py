@@ -31,6 +31,9 @@ def estimates_table(view: View, shown: Ranking, notes: Sequence[str] = ()) -> Ta
     if view.is_symmetric:
         cells["std. error"] = _errors(rows["std_error"], view)
     cells |= _interval_and_p(rows, numbers, view.options)
+    if view.record.outcome_type == "effect" and not view.estimates.signed:
+        roots = rows[["estimate", "conf_low", "conf_high"]].clip(lower=0) ** 0.5
+        cells["root"] = list(map(str, rounded_rows(roots)))
     if "subset_error" in rows:
         cells["subset error"] = _errors(rows["subset_error"], view)
     if "missing_information" in rows:

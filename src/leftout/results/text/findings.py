@@ -15,6 +15,8 @@ _WITH_NUMBERS, _BY_NAME = 3, 5
 def findings(view: View, ranking: Ranking) -> list[str]:
     """A term counts as found by its adjusted p."""
     found = _found(ranking)
+    if view.is_unranked:
+        return _unranked(found)
     if view.record.kind == "missingness":
         return _values_and_gaps(view, ranking, found)
     count, largest = _count(view, ranking, found), _largest(view, found)
@@ -26,6 +28,8 @@ def findings(view: View, ranking: Ranking) -> list[str]:
 def caveats(view: View, ranking: Ranking) -> list[str]:
     """`ranking` is the view's, perhaps with ranks."""
     found = _found(ranking)
+    if view.is_unranked:
+        return []
     return [
         *_missingness(found),
         *_first_place(ranking.ranked, found),
@@ -33,6 +37,16 @@ def caveats(view: View, ranking: Ranking) -> list[str]:
         *([] if ranking.is_tree else _others(view, ranking.ranked, found)),
         *_elsewhere(view, ranking),
     ]
+
+
+def _unranked(found: pd.DataFrame) -> list[str]:
+    sentences = ["The terms are not ranked, since the effect was not shown to vary."]
+    if len(found):
+        sentences.append(
+            f"The adjusted p is small for {listed(found['name'].tolist(), _BY_NAME)}, which the "
+            "test of all columns together does not confirm. Take that as a lead for another study."
+        )
+    return sentences
 
 
 def _found(ranking: Ranking) -> pd.DataFrame:

@@ -4,7 +4,7 @@ They are templates, and `wording.filled` lists their placeholders. An estimand a
 {start} and {quantity}. In a claim, {add} is the verb, and {what} is "something" or a threshold.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class KindWords(NamedTuple):
@@ -122,9 +122,24 @@ KINDS = {
         "Small sets of terms that predict {outcome}", "{loss} when only the chosen terms are kept"
     ),
     "added_value": KindWords("Added value for predicting {outcome}", "{gain}", is_adjusted=False),
+    "heterogeneity": KindWords("Heterogeneity in {outcome}", "", is_adjusted=False),
     "effects": KindWords(
         "Effects on the {predicted}",
         "change in {predicted}, with all other columns held as they are",
         is_adjusted=False,
     ),
 }
+
+OF_AN_EFFECT: dict[str, dict[str, Any]] = {
+    "conditional": {
+        "claim": "{add} {what} about the effect that the other columns do not give",
+        "estimand": f"the conditional importance of {_TERMS} {_OUTCOME}, defined as the variance "
+        "of the conditional effect that is no longer explained without the term (Hines et al., "
+        "2022). Confounding was always adjusted for by all variables",
+    },
+    "effects": {
+        "title": "How {outcome} changes along each column",
+        "quantity": "change in that effect, with all other columns held as they are",
+    },
+}
+"""What differs where the outcome is a treatment's effect."""

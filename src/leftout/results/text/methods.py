@@ -6,6 +6,7 @@ from leftout.data.phrases import counted
 from leftout.notices import Cause
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
+from leftout.results.text import treatment
 from leftout.results.text.formatting import listed
 
 _NETWORK_SETTINGS = {
@@ -121,8 +122,8 @@ def _dependence(record: Record) -> list[str]:
 
 
 def _outcome(record: Record) -> list[str]:
-    sentences = []
     outcome = record.description
+    sentences = treatment.methods(record) if outcome.treatment else []
     if outcome.type == "binary":
         sentences.append(f"The event was {outcome.title(record.labels)}.")
     if record.outcome_type == "multiclass":
@@ -158,8 +159,11 @@ def _follow_up(record: Record) -> list[str]:
         )
     if outcome.follow_up[-1].censored or outcome.late_entries:
         use = "judged against" if record.learned_hazards else "fitted to, and judged against,"
+        use = (
+            "The outcomes in those scores were" if outcome.treatment else f"Predictions were {use}"
+        )
         sentences.append(
-            f"Predictions were {use} doubly robust pseudo-outcomes, from additive models of the "
+            f"{use} doubly robust pseudo-outcomes, from additive models of the "
             "hazards of events and of censoring, fitted within each training fold. Censoring was "
             "assumed to be independent of the events given all variables."
         )

@@ -51,6 +51,12 @@ def how_to_read(view: View) -> list[str]:
         "A small p is evidence that a term adds something, however little. A large p does not "
         "show that it is useless.",
     ]
+    if view.record.outcome_type == "effect":
+        sentences[:2] = [
+            "Importance says how much better the treatment's effect can be predicted with a term "
+            "than without it. A column that predicts the outcome well may have none.",
+            "Every column must have been known before the treatment was chosen.",
+        ]
     if view.options.adjust != "none":
         sentences[-1] += " Use the adjusted p when you look through many terms."
     return sentences
@@ -58,6 +64,11 @@ def how_to_read(view: View) -> list[str]:
 
 def _row_notes(view: View, shown: Ranking) -> list[str]:
     rows, notes = shown.rows, []
+    if view.record.outcome_type == "effect" and not view.estimates.signed:
+        notes.append(
+            "Root: of the estimate and its interval. It is a standard deviation of the effect, in "
+            "the effect's own units."
+        )
     if rows["is_set"].any():
         notes.append(
             "Together: a set of columns that can replace each other, left out as one. Alone: one "

@@ -66,6 +66,8 @@ _DECISIONS = {
     Cause.HORIZONS_NOT_REACHED: "The new rows are not followed long enough for the horizon "
     "{horizon:g}, and were judged at the earlier ones.",
     Cause.VALIDATED_WITHOUT: "All predictions were made without {names}.",
+    Cause.TREATED_ARM: "The arm {arm!r} of {names} was taken to be the treatment. If it is the "
+    "control, name the other as {treated}.",
 }
 _WARNINGS = {
     Cause.FEW_CLUSTERS: "There are only {count} clusters. With fewer than {enough} the intervals "
@@ -117,6 +119,8 @@ _WARNINGS = {
     Cause.EXTRAPOLATION: "Values far outside the training range occur in {rows} of the new table, "
     "in {names}. Apart from times, each was held at half that range beyond it, or left out if it "
     "is far further. Check those rows, whose predictions are extrapolations.",
+    Cause.NOT_SHOWN_TO_VARY: "The effect was not shown to vary, so the differences between these "
+    "predictions may be noise. Do not choose whom to treat by them.",
     Cause.HIERARCHIES_DIFFER: "The hierarchy differs between the imputed tables. Only the groups "
     "that all of them have are pooled, which leaves out {count:,} of each. " + _NAME_THE_GROUP,
     Cause.SETS_DIFFER: "Some sets of redundant columns were found in only some of the imputed "

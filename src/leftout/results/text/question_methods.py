@@ -220,7 +220,7 @@ def _is_as_proved(record: Record) -> bool:
     outcome = record.description
     is_censored = outcome.late_entries or any(one.censored for one in outcome.follow_up)
     is_other = record.imputations or record.batched_terms or record.kind == "interaction"
-    return not (has_design or is_censored or is_other or record.folds == 1)
+    return not (has_design or outcome.treatment or is_censored or is_other or record.folds == 1)
 
 
 def _standing(view: View) -> list[str]:

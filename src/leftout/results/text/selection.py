@@ -9,11 +9,13 @@ from leftout.data.phrases import counted
 from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
 from leftout.results.path import SelectionPath
-from leftout.results.section import Plot, Section, Table
+from leftout.results.section import Block, Folded, Plot, Section, Table
 from leftout.results.text import wording
 from leftout.results.text.formatting import listed, number_format
 
 _USUAL_TOLERANCES = (0.01, 0.05)
+_SHARES_OF_AN_EFFECT = (0.1, 0.25)
+"""Of the upper limit of its variance, which is known far less well than an outcome's."""
 _MOST_SUBSTITUTES = 4
 
 
@@ -32,6 +34,11 @@ class PathText:
             f"The held-out {self._measure} of each set. The band is the {self._options.percent} "
             "interval of its distance from the line of all columns."
         )
+        blocks: list[Block] = [Plot(drawing, caption), self.table(), *self._substitutes()]
+        variation, findings = self._diagnostics.record.variation, self._findings()
+        if variation is not None and not variation.is_shown(self._options.level):
+            findings = ["No term is selected, since the effect was not shown to vary."]
+            blocks = [Folded("The path, whose order may be chance alone", blocks)]
         return Section(
             title=f"Selection of terms for predicting {wording.outcome_of(self._diagnostics)}",
             short_title="Selection",
@@ -40,8 +47,8 @@ class PathText:
                 "than with all columns.",
                 *wording.about_the_rows(self._diagnostics),
             ],
-            findings=self._findings(),
-            blocks=[Plot(drawing, caption), self._path_table(), *self._substitutes()],
+            findings=findings,
+            blocks=blocks,
             reading=[
                 "Act on the upper limit of the loss, not on its estimate. A term that comes late "
                 "may still matter on its own: it adds little to the terms before it. A chosen set "
@@ -99,11 +106,13 @@ class PathText:
         """The one that was asked for, or usual parts of what perfect predictions are worth."""
         if self._path.tolerance is not None:
             return [self._path.tolerance]
+        if (variation := self._diagnostics.record.variation) is not None:
+            return [float(f"{variation.high * share:.1g}") for share in _SHARES_OF_AN_EFFECT]
         has_units = self._path.measure.is_error
         scale = float(self._table["predictiveness"][0]) if has_units else 1.0
         return [float(f"{scale * tolerance:.1g}") for tolerance in _USUAL_TOLERANCES]
 
-    def _path_table(self) -> Table:
+    def table(self) -> Table:
         header = ["size", "term added", "cost", self._measure, "loss"]
         header += ["loss, at most", "stability"]
         rows, previous = [], 0

@@ -9,6 +9,7 @@ import pandas as pd
 
 from leftout.caching import cached_property
 from leftout.data.phrases import counted
+from leftout.estimand.measure import Measure
 from leftout.inference.estimates import Family
 from leftout.inference.intervals import standardised, two_sided_p
 from leftout.inference.multiplicity import adjusted_p
@@ -33,8 +34,8 @@ class Comparison:
     """The fit in each subgroup of the new rows."""
 
     @property
-    def is_error(self) -> bool:
-        return self.new.record.chosen_measure.is_error
+    def measure(self) -> Measure:
+        return self.new.record.chosen_measure
 
     @property
     def measure_name(self) -> str:
@@ -100,7 +101,7 @@ class Comparison:
 
     def _predictiveness(self) -> str:
         level = self.new.options.level
-        internal, new, *others = (one.measure(level, self.is_error) for one in self.performances)
+        internal, new, *others = (one.measure(level, self.measure) for one in self.performances)
         sentence = (
             f"The {self.measure_name} is {_text(new)} on the new rows, against {_text(internal)} "
             "on the fit's own held-out rows."
@@ -175,7 +176,7 @@ class Comparison:
         ]
         if each[1].kaplan_meier_weighted is not None:
             usual = (one.kaplan_meier_weighted for one in each)
-            sign = -1 if self.is_error else 1
+            sign = self.measure.sign
             rows.insert(
                 1, ["  by KM weights", *("" if v is None else f"{sign * v:.3f}" for v in usual)]
             )
@@ -187,7 +188,7 @@ class Comparison:
 
     def _performance_rows(self, each: Sequence[Performance]) -> list[list[str]]:
         level = self.new.options.level
-        rows = [[self.measure_name, *(_text(one.measure(level, self.is_error)) for one in each)]]
+        rows = [[self.measure_name, *(_text(one.measure(level, self.measure)) for one in each)]]
         for at, first in enumerate(each[0].calibration):
             of = f", {self._short_target(first)}" if first.target is not None else ""
             for name in ("intercept", "slope"):

@@ -8,14 +8,17 @@ from leftout.estimand.measure import Measure
 from leftout.notices import Cause
 from leftout.results.diagnostics import Diagnostics
 from leftout.results.record import Record
+from leftout.results.text import treatment
 from leftout.results.text.formatting import listed
-from leftout.results.text.kinds import KINDS, KindWords
+from leftout.results.text.kinds import KINDS, OF_AN_EFFECT, KindWords
 
 _SCALES = {"identity": "the outcome's own scale", "logit": "the log odds", "log": "the log rate"}
 
 
 def kind_of(diagnostics: Diagnostics) -> KindWords:
-    return KINDS[diagnostics.record.kind]
+    record = diagnostics.record
+    own = OF_AN_EFFECT.get(record.kind, {}) if record.outcome_type == "effect" else {}
+    return KINDS[record.kind]._replace(**own)
 
 
 def measure_of(diagnostics: Diagnostics) -> Measure:
@@ -47,6 +50,7 @@ def predicted(diagnostics: Diagnostics) -> str:
         "multiclass": f"probability of each class of {outcome}",
         "ordinal": f"probability of {outcome} above each cut point",
         "risk": f"risk of {outcome}",
+        "effect": outcome.removeprefix("the "),
     }.get(diagnostics.record.outcome_type, outcome)
 
 
@@ -107,7 +111,14 @@ def about_the_rows(diagnostics: Diagnostics) -> list[str]:
     lacks_some = any(one.cause is Cause.VALIDATED_WITHOUT for one in diagnostics.notices)
     which = "the remaining" if lacks_some else "all"
     fit = f"With {which} columns, the {measure} is {value}{in_sample}."
-    return [*_rows(diagnostics), fit, *diagnostics.decisions, *changes_made(diagnostics.columns)]
+    # The verdict on a treatment's effect has said how much of it is explained.
+    of_the_fit = treatment.design(record) or [fit]
+    return [
+        *_rows(diagnostics),
+        *of_the_fit,
+        *diagnostics.decisions,
+        *changes_made(diagnostics.columns),
+    ]
 
 
 def _rows(diagnostics: Diagnostics) -> list[str]:
@@ -139,6 +150,8 @@ def _rows(diagnostics: Diagnostics) -> list[str]:
     if diagnostics.rows_dropped:
         lacking = "an outcome or a weight" if record.weights else "an outcome"
         rows += f" ({diagnostics.rows_dropped:,} without {lacking} dropped)"
+    if (arms := record.description.treatment) is not None:
+        rows += f"; {arms.treated_rows:,} were treated"
     if late := record.description.late_entries:
         rows += f", of which {late:,} entered late"
     if record.imputations:

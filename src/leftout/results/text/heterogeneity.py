@@ -1,0 +1,187 @@
+"""What is said about a treatment's average effect, its variance and its fifths."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from leftout.results.labels import DisplayNames
+from leftout.results.options import TableOptions
+from leftout.results.section import Block, Folded, Plot, Row, RowGroup, Section, Table
+from leftout.results.text import citations, treatment, wording
+from leftout.results.text.formatting import format_p, rounded
+from leftout.results.variation import Variation
+
+_NAMES = {1: "1 (lowest)", 5: "5 (highest)"}
+_METHODS = (
+    "The average effect is the mean of the scores, with a Wald interval. The variance of the "
+    "conditional effect is the importance of all variables together (Hines et al., 2022). It was "
+    "tested against zero by score tests (Shah and Peters, 2020; Lundborg et al., 2024), and its "
+    "interval allows for bounds on the bias of the fit.",
+    "Rows were sorted into fifths by their held-out predicted effect, less its mean in their fold, "
+    "and the scores were averaged within each (Chernozhukov et al., 2025).",
+)
+_READING = (
+    "The effect here is the mean for people with the same columns. Individuals may differ in ways "
+    "that no column records.",
+    "Whether an effect varies depends on its scale. A constant ratio is a larger difference for "
+    "those with a higher outcome.",
+    "A column that tells for whom the treatment works need not be what makes it work.",
+)
+
+
+class HeterogeneityText:
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        fifths: pd.DataFrame,
+        variation: Variation,
+        options: TableOptions,
+        names: DisplayNames,
+    ) -> None:
+        self._table, self._fifths, self._diagnostics = table, fifths, names.diagnostics()
+        self._record, self.options = self._diagnostics.record, options
+        self.varies = variation.is_shown(options.level)
+        self.arms = treatment.treatment_of(self._record).arms(self._record.labels)
+
+    @property
+    def last_average(self) -> pd.Series:
+        return self._table.iloc[-2]
+
+    @property
+    def last_fifths(self) -> pd.DataFrame:
+        return self._fifths.tail(self._fifths["fifth"].max())
+
+    @property
+    def last_outcome(self) -> str:
+        return treatment.mean_outcome(self._record, self.last_average.get("horizon"))
+
+    def section(self, drawing: Callable[[], Any]) -> Section:
+        caption = (
+            "Each fifth of the rows, by their held-out predicted effect, with "
+            f"{self.options.percent} intervals. The line and its band are the average effect."
+        )
+        fifths: list[Block] = [Plot(drawing, caption), self._fifths_table()]
+        if not self.varies:
+            fifths = [
+                "Nobody is ranked, since the fifths of the predicted effect may differ by chance "
+                "alone. fifths() has them.",
+                Folded("The fifths", fifths),
+            ]
+        return Section(
+            wording.title(self._diagnostics),
+            [self._summary_table(), *fifths],
+            findings=self._findings(),
+            introduction=wording.about_the_rows(self._diagnostics),
+            reading=_READING,
+            methods=_METHODS,
+            references=citations.references_in(_METHODS),
+            short_title="Heterogeneity",
+        )
+
+    def paper_table(self) -> Table:
+        summary, fifths = self._summary_table(), self._fifths_table()
+        groups = [
+            RowGroup(group.heading, [Row((*row.cells, "", "")) for row in group.rows])
+            for group in summary.groups
+        ]
+        for group in fifths.groups:
+            rows = [
+                Row((name, *cells[:2], "", *cells[3:5]))
+                for name, *cells in (row.cells for row in group.rows)
+            ]
+            groups.append(
+                RowGroup(
+                    ", ".join(filter(None, ["Fifths of the predicted effect", group.heading])), rows
+                )
+            )
+        header = (*summary.header, *fifths.header[4:6])
+        return Table(("term", *header[1:]), groups, notes=[*summary.notes, *fifths.notes[:1]])
+
+    def _findings(self) -> list[str]:
+        average, fifths = self.last_average, self.last_fifths
+        when = " at the last horizon" * ("horizon" in fifths)
+        own = _numbers(average)
+        sentences = [
+            f"The average effect{when} is {own.estimate} ({self.options.percent} interval "
+            f"{own.interval})."
+        ]
+        if self.varies:
+            lowest, highest = _numbers(fifths.iloc[0]), _numbers(fifths.iloc[-1])
+            sentences.append(
+                f"It is {lowest} in the fifth with the lowest predicted effect, and {highest} in "
+                "that with the highest."
+            )
+        return sentences
+
+    def _summary_table(self) -> Table:
+        def rows(own: pd.DataFrame) -> list[Row]:
+            average, variance = own.iloc[0], own.iloc[1]
+            spread = variance[["estimate", "conf_low", "conf_high"]] ** 0.5
+            lines = [
+                ("average effect", _numbers(average), format_p(average["p_value"])),
+                ("variance of the effect", _numbers(variance), format_p(variance["p_value"])),
+                ("standard deviation", _numbers(spread), ""),
+            ]
+            return [Row((name, one.estimate, one.interval, p)) for name, one, p in lines]
+
+        header = ("", "estimate", f"{self.options.percent} interval", "p")
+        notes = [
+            "The variance is that between people whose columns differ. Its root is the standard "
+            "deviation."
+        ]
+        return Table(header, self._by_horizon(self._table, rows), notes=notes)
+
+    def _fifths_table(self) -> Table:
+        is_risk = treatment.treatment_of(self._record).response in ("binary", "risk")
+
+        def cells(row: pd.Series) -> tuple[str, ...]:
+            own = _numbers(row)
+            values = row[["predicted", "untreated", "treated"]]
+            if is_risk:
+                values[["untreated", "treated"]] = values[["untreated", "treated"]].clip(0, 1)
+            alike = [
+                rounded(one, one, one + row["conf_high"] - row["conf_low"]).estimate
+                for one in values
+            ]
+            is_known = values["untreated"] > 0
+            ratio = [f"{values['treated'] / values['untreated']:.2f}" if is_known else ""] * is_risk
+            name = _NAMES.get(int(row["fifth"]), f"{row['fifth']:.0f}")
+            return (name, own.estimate, own.interval, *alike, *ratio)
+
+        header = [
+            "fifth",
+            "effect",
+            f"{self.options.percent} interval",
+            "predicted",
+            "untreated",
+            "treated",
+        ]
+        notes = [
+            f"Untreated and treated: the {treatment.mean_outcome(self._record)} in that fifth, "
+            "under each arm."
+        ]
+        if is_risk:
+            header.append("ratio")
+            notes.append(
+                "Where the ratio stays the same, the effect differs only because the baseline risk "
+                "does."
+            )
+        groups = self._by_horizon(
+            self._fifths, lambda own: [Row(cells(row)) for _, row in own.iterrows()]
+        )
+        return Table(tuple(header), groups, notes=notes)
+
+    def _by_horizon(
+        self, table: pd.DataFrame, rows: Callable[[pd.DataFrame], list[Row]]
+    ) -> list[RowGroup]:
+        if "horizon" not in table:
+            return [RowGroup("", rows(table))]
+        return [
+            RowGroup("Average over the horizons" if pd.isna(at) else f"Horizon {at:,g}", rows(own))
+            for at, own in table.groupby("horizon", dropna=False, sort=False)
+        ]
+
+
+def _numbers(row: pd.Series) -> Any:
+    return rounded(*row[["estimate", "conf_low", "conf_high"]].astype(float))
