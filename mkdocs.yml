@@ -28,6 +28,7 @@ nav:
       - results.md
       - decisions.md
       - risks.md
+      - treatments.md
       - outcomes.md
       - imputation.md
       - wide.md

@@ -106,8 +106,8 @@ class ExplainedEffect(SquaredError):
         value = float(population.design.mean(gains))
         return value, gains - value
 
-    def most(self, population: Population) -> float:
-        return SquaredError().most(population)
+    def most(self, population: Population, of_constant: float) -> float:
+        return -SquaredError().evaluate(population, population.constant)[0]
 
 
 class Deviance(_Loss):

@@ -39,9 +39,9 @@ class Measure(ABC):
     def when_added(self) -> str:
         return "fall" if self.is_error else "gain"
 
-    def most(self, population: Population) -> float:
+    def most(self, population: Population, of_constant: float) -> float:
         """What predictions without any error would gain over a constant."""
-        return self.perfect - self.evaluate(population, population.constant)[0]
+        return self.perfect - of_constant
 
     def alias(self, outcome_type: str) -> str | None:
         """What it is better known as for this kind of outcome."""
