@@ -210,6 +210,7 @@ FLAWS = {
     "too small": lambda t: t.assign(arm=(t.index % 100 == 0) * 1),
     "'dose' gives the treatment away": lambda t: t.assign(dose=t.arm * (2 + t.noise)),
     "'stopped' gives the treatment away": lambda t: t.assign(stopped=t.noise.where(t.arm == 1)),
+    "give the outcome 'y' away": lambda t: t.assign(final=t.y + t.noise),
     "'noise' is above .* no chance": lambda t: t.assign(arm=t.arm * (t.noise < 1.4)),
     "'site' is 'c'.* no chance": lambda t: t.assign(
         site=np.array(list("aaabbbbbbc"))[t.index % 10], arm=t.arm | (t.index % 10 == 9)
@@ -262,3 +263,23 @@ def test_answers_are_saved_exported_plotted_and_reported(confounded, tmp_path):
     confounded.report(tmp_path / "a.html")
     page = (tmp_path / "a.html").read_text()
     assert all(words in page for words in ("doubly robust scores", "Hines O", "5 (highest)"))
+
+
+def test_each_subgroup_has_its_own_average_effect():
+    table = study(2000).assign(half=lambda t: np.where(t.modifier > 0, "high", "low"))
+    answer = leftout.fit(table, TRIAL, by="half", **LINEAR).heterogeneity()
+    averages = answer.table(level=0.99).query("term == 'average'").set_index("subgroup")
+    assert holds(averages.loc["high"], 1 + 3**0.5 / 2)
+    assert holds(averages.loc["low"], 1 - 3**0.5 / 2)
+    assert "half = high" in repr(answer)
+    assert len(answer.fifths()) == 5
+
+
+def test_what_leaves_the_printout_behind_keeps_the_caveat(even, tmp_path):
+    for figure in even.select().plot().figure, even.effects().plot(), even.heterogeneity().plot():
+        assert "not shown to vary" in figure.get_supxlabel()
+    even.select().export(tmp_path / "a.md")
+    assert "may be chance alone" in (tmp_path / "a.md").read_text()
+    printed = " ".join(repr(even.validate(study(600, seed=3, slope=0))).split())
+    assert "nothing showed that the effect varies" in printed
+    assert "No miscalibration" not in printed

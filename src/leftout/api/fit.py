@@ -78,13 +78,19 @@ class Fit:
         request = self._request.changed(self._fit.sample, groups, by)
         return warned(importance_of(self._fit, request, kind, self._measure(measure), by_class))
 
-    def heterogeneity(self) -> Heterogeneity:
+    def heterogeneity(self, *, by: Any = None) -> Heterogeneity:
         """A treatment's average effect, how much the effect varies, and its size in each fifth.
 
-        The outcome is a `TreatmentEffect`. The answer is that of the whole table, whatever `by` the
-        fit was given.
+        The outcome is a `TreatmentEffect`.
+
+        Parameters
+        ----------
+        by
+            Also give the average and the variance in each of these subgroups; by default those of
+            `leftout.fit`, and False for none.
         """
-        return warned(heterogeneity_of(self._fit))
+        request = self._request.changed(self._fit.sample, None, by)
+        return warned(heterogeneity_of(self._fit, request.subgroups))
 
     def hierarchy(self, *, measure: str | None = None) -> Result:
         """The importance of nested groups of dependent columns, from all of them down to each one.

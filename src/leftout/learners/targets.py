@@ -12,7 +12,7 @@ from leftout.data.columns.encoding import Encoded
 from leftout.data.design.sampling_design import SamplingDesign
 from leftout.data.outcomes.follow_up import FollowUp
 from leftout.data.outcomes.outcome import Outcome
-from leftout.data.outcomes.overlap import require_overlap
+from leftout.data.outcomes.overlap import require_noise, require_overlap
 from leftout.data.outcomes.treatment import Effect
 from leftout.data.sample import Sample, Subgroups
 from leftout.estimand.concordance import Incidence
@@ -98,6 +98,7 @@ def _effect_targets(
         *each(EffectScores(table, effect).of_a_split, plain.splits), strict=True
     )
     judged = Scores(*_by_row(plain, held_out))
+    require_noise(effect, judged.effect)
     if effect.probability is None:
         require_overlap(effect, judged.chance[:, 0], columns, table.design)
     is_weighted = table.settings.treatment.weighs_by_overlap and np.ptp(judged.precision) > 1e-9

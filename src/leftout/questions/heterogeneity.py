@@ -2,6 +2,7 @@
 
 from leftout.arguments import argument
 from leftout.data.outcomes.treatment import Effect
+from leftout.data.sample import Subgroups
 from leftout.errors import InputError
 from leftout.estimand.question import question_about
 from leftout.estimand.request import Request
@@ -11,7 +12,7 @@ from leftout.questions.variation import summary_of
 from leftout.results.heterogeneity import Heterogeneity
 
 
-def heterogeneity_of(fit: CrossFit) -> Heterogeneity:
+def heterogeneity_of(fit: CrossFit, subgroups: Subgroups | None) -> Heterogeneity:
     sample = fit.sample
     if not isinstance(sample.outcome, Effect):
         raise InputError(
@@ -20,8 +21,10 @@ def heterogeneity_of(fit: CrossFit) -> Heterogeneity:
             f"{argument('y')}."
         )
     with fit.working() as workers:
-        fit.train(workers)
-    summary, request = summary_of(fit), Request({"variance": tuple(range(len(sample.columns)))})
+        for one in (fits := dict.fromkeys([fit, fit.knowing(subgroups)])):
+            one.train(workers.part(1 / len(fits)))
+    request = Request({"variance": tuple(range(len(sample.columns)))}, subgroups)
+    summary = summary_of(fit, subgroups)
     question = question_about(sample, request.groups, "conditional", "mse", fit.plan.seed)
     settings = settings_of(fit, request, "heterogeneity", question)
     assert summary.variance.evidence is not None
@@ -29,5 +32,7 @@ def heterogeneity_of(fit: CrossFit) -> Heterogeneity:
         summary.variance.evidence.full[0],
         sample.outcome.few_events(sample.design.weights),
     )
-    diagnostics = diagnostics_of(sample, None, "mse", explained, settings, [few] if few else [])
+    diagnostics = diagnostics_of(
+        sample, subgroups, "mse", explained, settings, [few] if few else []
+    )
     return Heterogeneity(*summary, diagnostics)

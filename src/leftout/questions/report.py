@@ -69,7 +69,9 @@ def write_report(
     options = TableOptions(level, adjust="bh" if is_wide else "holm")
     check_page(path)
     of_the_fit = _of_wide if is_wide else _of_usual
-    first = [heterogeneity_of(fit)] if fit.sample.outcome.type == "effect" else []
+    first = (
+        [heterogeneity_of(fit, request.subgroups)] if fit.sample.outcome.type == "effect" else []
+    )
     if first and not first[0]._variation(level).is_shown(level):
         of_the_fit = _without_variation
     answers, omissions = of_the_fit(fit, request, measure, options)

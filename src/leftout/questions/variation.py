@@ -8,6 +8,7 @@ import numpy as np
 
 from leftout.arrays import Floats
 from leftout.data.outcomes.treatment import response_of
+from leftout.data.sample import Subgroups
 from leftout.estimand.question import question_about
 from leftout.estimand.request import Request
 from leftout.inference.assessment import assess, gather
@@ -36,15 +37,18 @@ class EffectSummary(NamedTuple):
         return Variation.of(self.variance, self.averages[0], self.p_beyond_baseline, 0.95)
 
 
-def summary_of(fit: CrossFit) -> EffectSummary:
+def summary_of(fit: CrossFit, subgroups: Subgroups | None = None) -> EffectSummary:
     """Every answer about an effect opens with it, so it is computed once."""
-    return fit.once("summary of the effect", partial(_summary, fit))
+    return fit.once(
+        ("effect", subgroups and (subgroups.labels, subgroups.codes.tobytes())),
+        partial(_summary, fit, subgroups),
+    )
 
 
-def _summary(fit: CrossFit) -> EffectSummary:
+def _summary(fit: CrossFit, subgroups: Subgroups | None) -> EffectSummary:
     untreated, sample = fit.population.untreated, fit.sample
     assert untreated is not None
-    request = Request({"variance": tuple(range(len(sample.columns)))})
+    request = Request({"variance": tuple(range(len(sample.columns)))}, subgroups)
     question = question_about(sample, request.groups, "conditional", "mse", fit.plan.seed)
     with working(fit.plan.n_jobs, False) as workers:
         measured = measure_terms(fit, request, question, workers)
@@ -55,7 +59,7 @@ def _summary(fit: CrossFit) -> EffectSummary:
         design, scores = held_out.population.design, held_out.population.targets.mean(axis=1)
         average = float(design.mean(scores))
         averages.append(Linearised(average, scores - average).statistic(design))
-    of_outputs = measured.held_outs[1:] or measured.held_outs
+    of_outputs = measured.held_outs[1 : 1 + len(measured.estimates.targets)] or [measured.overall]
     fifths = tuple(map(fifths_of, of_outputs, untreated.scores.T))
     return EffectSummary(measured.estimates, tuple(averages), fifths, beyond)
 

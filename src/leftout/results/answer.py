@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
@@ -18,7 +18,9 @@ from leftout.results.text import printout, treatment
 from leftout.results.variation import Variation
 
 if TYPE_CHECKING:
-    from leftout.results.plots.drawing import Drawing
+    from leftout.results.plots.drawing import Drawing, Noted
+
+AnyDrawing = TypeVar("AnyDrawing", bound="Drawing")
 
 
 class Answer(ABC):
@@ -45,6 +47,14 @@ class Answer(ABC):
         if (variation := self._variation(options.level)) is None:
             return []
         return treatment.verdict(variation, names.diagnostics().record, options.level)
+
+    def _noted(self, drawing: "AnyDrawing", options: TableOptions) -> "AnyDrawing | Noted":
+        """A plot travels without its printout."""
+        from leftout.results.plots.drawing import Noted
+
+        variation = self._variation(options.level)
+        is_sound = variation is None or variation.is_shown(options.level)
+        return drawing if is_sound else Noted(drawing, treatment.MAY_BE_CHANCE)
 
     def _section_alone(self, options: TableOptions, names: DisplayNames) -> Section:
         """Where no other answer stands before it."""

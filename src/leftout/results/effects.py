@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from leftout.results.plots.drawing import Drawing
-    from leftout.results.plots.panels import Panels
 
 _MOST_ROWS, _MOST_ROWS_OF_A_TERM = 30, 4
 
@@ -193,11 +192,12 @@ class Effects(Answer):
 
     def _panels(
         self, options: TableOptions, names: DisplayNames, *, svg: bool, most_across: int = 3
-    ) -> "Panels":
+    ) -> "Drawing":
         from leftout.results.plots.panels import Panels
 
         curves, diagnostics = names.curves(self._curves), names.diagnostics()
-        return Panels(curves, diagnostics, svg=svg, level=options.level, most_across=most_across)
+        panels = Panels(curves, diagnostics, svg=svg, level=options.level, most_across=most_across)
+        return self._noted(panels, options)
 
     def _section(self, options: TableOptions, names: DisplayNames) -> Section:
         diagnostics, clearest = names.diagnostics(), _clearest(self._slopes)

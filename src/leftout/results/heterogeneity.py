@@ -52,8 +52,9 @@ class Heterogeneity(Answer):
         -------
         DataFrame
             `term, estimate, std_error, conf_low, conf_high, p_value, p_adjusted`. Each p-value is
-            against zero, and answers a question of its own, so neither is adjusted. Several
-            horizons add a column `horizon`, and the first two rows then average over them.
+            against zero, and answers a question of its own, so neither is adjusted. Subgroups
+            and several horizons add the columns `subgroup` and `horizon`, which are missing in the
+            first two rows. Those are of all rows, averaged over the horizons.
         """
         check_level(level)
         found, freedom = conclude(self._variance, level), self._variance.degrees_of_freedom
@@ -69,8 +70,12 @@ class Heterogeneity(Answer):
         table = pd.DataFrame({"term": ["average", "variance"] * len(average)})
         table = table.assign(**{name: np.ravel(own, "F") for name, own in columns.items()})
         table["p_adjusted"] = table["p_value"]
-        horizons = self._variance.targets
-        return table.assign(horizon=np.repeat([np.nan, *horizons], 2)) if horizons else table
+        families = self._variance.families
+        if self._variance.subgroups:
+            table["subgroup"] = [one.subgroup for one in families for _ in range(2)]
+        if self._variance.targets:
+            table["horizon"] = np.repeat(np.array([one.target for one in families], dtype=float), 2)
+        return table
 
     def fifths(self, level: float = 0.95) -> pd.DataFrame:
         """The effect within each fifth of the held-out predicted effect, from the lowest up.
@@ -134,4 +139,4 @@ class Heterogeneity(Answer):
     def _drawing(self, options: TableOptions, names: DisplayNames, *, svg: bool) -> "Drawing":
         from leftout.results.plots.fifths import FifthsPlot
 
-        return FifthsPlot(self._text(options, names), svg=svg)
+        return self._noted(FifthsPlot(self._text(options, names), svg=svg), options)

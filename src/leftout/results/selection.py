@@ -21,7 +21,7 @@ from leftout.results.text.selection import PathText
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from leftout.results.plots.path import PathPlot
+    from leftout.results.plots.drawing import AxesDrawing
 
 
 class Selection(Answer):
@@ -143,10 +143,10 @@ class Selection(Answer):
     def _paper_table(self, options: TableOptions, names: DisplayNames) -> Table:
         return PathText(self._path, options, names).table()
 
-    def _drawing(self, options: TableOptions, names: DisplayNames, *, svg: bool) -> "PathPlot":
+    def _drawing(self, options: TableOptions, names: DisplayNames, *, svg: bool) -> "AxesDrawing":
         from leftout.results.plots.path import PathPlot
 
-        return PathPlot(self._path, options, names, svg=svg)
+        return self._noted(PathPlot(self._path, options, names, svg=svg), options)
 
 
 def check_tolerance(tolerance: object) -> None:

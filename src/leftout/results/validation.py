@@ -100,6 +100,12 @@ class Validation(Result):
     def _fit_diagnostics(self) -> Diagnostics:
         return self._internal_diagnostics
 
+    def _verdict(self, options: TableOptions, names: DisplayNames) -> list[str]:
+        variation = self._internal_diagnostics.record.variation
+        if variation is None or variation.is_shown(options.level):
+            return []
+        return ["In the fit's own rows, nothing showed that the effect varies."]
+
     def _comparison(
         self, options: TableOptions, names: DisplayNames, sort: bool = True
     ) -> Comparison:

@@ -35,9 +35,11 @@ _LEAST_CHANCE = 0.02
 _MOST_WITHOUT_A_CHANCE = 0.05
 _FALSE_ALARMS = 1e-4
 _LEAVE_OUT = (
-    "Without such overlap their effect cannot be known. Leave those rows out, and describe the "
-    "people who could have had either arm."
+    "Otherwise their effect cannot be known, for lack of overlap. Leave those rows out, and "
+    "describe the people who could have had either arm."
 )
+_NO_NOISE = 1e-4
+"""Of the crude scores' variance."""
 
 
 def require_both_arms(effect: Effect, design: SamplingDesign, where: str = "") -> None:
@@ -74,9 +76,9 @@ def require_comparable(effect: Effect, columns: Sequence[Column], design: Sampli
             for words, share in _kinds_without(inside, column):
                 raise InputError(
                     f"The rows in which {column.name!r} is {words}, {share:.0%} of all, have no "
-                    f"chance of the arm {arm!r}: next to none of them is in it. {_LEAVE_OUT} If "
-                    "the column was recorded after the treatment, drop it "
-                    f"({argument('drop', column.name)})."
+                    f"chance of the arm {arm!r}: next to none of them is in it. If the column was "
+                    f"recorded after the treatment, drop it ({argument('drop', column.name)}), and "
+                    f"all others that were. {_LEAVE_OUT}"
                 )
     if effect.probability is not None:
         _require_as_stated(some, columns, design.take(rows))
@@ -100,9 +102,19 @@ def require_overlap(
             raise InputError(
                 f"About {share:.0%} of the rows have next to no chance of the arm "
                 f"{arm!r}, to judge by columns such as {quoted(_deciding(chances, columns))}. "
-                f"{_LEAVE_OUT} Drop any column that was recorded after the treatment "
-                f"({argument('drop')})."
+                f"Drop any column that was recorded after the treatment ({argument('drop')}). "
+                f"{_LEAVE_OUT}"
             )
+
+
+def require_noise(effect: Effect, scores: Floats) -> None:
+    """A column that was measured after the treatment, such as a final weight, hides its effect."""
+    if np.square(scores).mean() < _NO_NOISE * effect.targets.var():
+        raise InputError(
+            f"The columns give the outcome {effect.name!r} away, in both arms alike, which leaves "
+            "nothing for the treatment to change. Drop those that were recorded after the "
+            f"treatment or derived from the outcome ({argument('drop')})."
+        )
 
 
 def _arms(effect: Effect) -> tuple[tuple[str, Booleans], ...]:
@@ -192,6 +204,6 @@ def _require_as_stated(effect: Effect, columns: Sequence[Column], design: Sampli
         name = columns[inputs.owner[z[1:].argmax()]].name
         raise InputError(
             f"The treatment {treatment.column!r} depends on column {name!r} more than "
-            "randomisation allows. If that column was recorded after the treatment, drop it "
-            f"({argument('drop', name)}). Otherwise {instead}."
+            f"randomisation allows. Unless this is a trial, {instead}. In a trial, drop any column "
+            f"that was recorded after the treatment ({argument('drop')})."
         )

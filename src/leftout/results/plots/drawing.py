@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from typing import Protocol
+from typing import Any, Protocol
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -47,6 +47,25 @@ class Stacked:
     def draw(self, ax: Axes) -> None:
         """One pair of axes has room for the first alone."""
         self._drawings[0].draw(ax)
+
+
+class Noted:
+    """A drawing with a line below it."""
+
+    def __init__(self, drawing: Any, note: str) -> None:
+        self._drawing, self._note = drawing, note
+
+    def figure_size(self) -> tuple[float, float]:
+        width, height = self._drawing.figure_size()
+        return width, height + 0.3
+
+    def fill(self, figure: Figure) -> None:
+        self._drawing.fill(figure)
+        figure.supxlabel(self._note, color=SOFT, fontsize=FONT_POINTS, wrap=True)
+
+    def draw(self, ax: Axes) -> None:
+        self._drawing.draw(ax)
+        ax.set_xlabel(f"{ax.get_xlabel()}\n{self._note}")
 
 
 def on_screen(drawing: Drawing) -> Figure:

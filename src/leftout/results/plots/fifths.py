@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from leftout.results.plots.drawing import COLOURS, FONT_POINTS, MARKERS, RULE, SOFT
+from leftout.results.plots.drawing import COLOURS, FONT_POINTS, MARKERS, RULE
 from leftout.results.plots.lettering import lettering_for
 from leftout.results.plots.panels import plain
 from leftout.results.text.formatting import sentence_case
@@ -35,9 +35,6 @@ class FifthsPlot:
             for label in legend.get_texts():
                 label.set(**self._style)
             plain(ax)
-        if not self._text.varies:
-            note = "The effect was not shown to vary, so the fifths may differ by chance alone."
-            figure.supxlabel(note, color=SOFT, **self._style)
 
     def _effects(self, ax: Axes) -> None:
         fifths, average = self._fifths, self._text.last_average

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from leftout.results.labels import DisplayNames
@@ -40,13 +41,14 @@ class HeterogeneityText:
         names: DisplayNames,
     ) -> None:
         self._table, self._fifths, self._diagnostics = table, fifths, names.diagnostics()
-        self._record, self.options = self._diagnostics.record, options
+        self._record, self.options, self._names = self._diagnostics.record, options, names
         self.varies = variation.is_shown(options.level)
         self.arms = treatment.treatment_of(self._record).arms(self._record.labels)
 
     @property
     def last_average(self) -> pd.Series:
-        return self._table.iloc[-2]
+        table = self._table
+        return (table[table["subgroup"].isna()] if "subgroup" in table else table).iloc[-2]
 
     @property
     def last_fifths(self) -> pd.DataFrame:
@@ -130,7 +132,12 @@ class HeterogeneityText:
             "The variance is that between people whose columns differ. Its root is the standard "
             "deviation."
         ]
-        return Table(header, self._by_horizon(self._table, rows), notes=notes)
+        if "subgroup" in self._table:
+            notes.append(
+                "An effect can be significant in one subgroup and not in another without any "
+                "difference between them. The importance of their column tests that."
+            )
+        return Table(header, self._headed(self._table, rows), notes=notes)
 
     def _fifths_table(self) -> Table:
         is_risk = treatment.treatment_of(self._record).response in ("binary", "risk")
@@ -167,20 +174,33 @@ class HeterogeneityText:
                 "Where the ratio stays the same, the effect differs only because the baseline risk "
                 "does."
             )
-        groups = self._by_horizon(
+        groups = self._headed(
             self._fifths, lambda own: [Row(cells(row)) for _, row in own.iterrows()]
         )
         return Table(tuple(header), groups, notes=notes)
 
-    def _by_horizon(
+    def _headed(
         self, table: pd.DataFrame, rows: Callable[[pd.DataFrame], list[Row]]
     ) -> list[RowGroup]:
-        if "horizon" not in table:
-            return [RowGroup("", rows(table))]
+        headings = [self._heading(row) for _, row in table.iterrows()]
         return [
-            RowGroup("Average over the horizons" if pd.isna(at) else f"Horizon {at:,g}", rows(own))
-            for at, own in table.groupby("horizon", dropna=False, sort=False)
+            RowGroup(str(name), rows(own))
+            for name, own in table.groupby(np.array(headings), sort=False)
         ]
+
+    def _heading(self, row: pd.Series) -> str:
+        parts = []
+        if "subgroup" in row:
+            label = row["subgroup"]
+            parts.append(
+                "All rows"
+                if pd.isna(label)
+                else f"{self._record.by} = {self._names.subgroup(label)}"
+            )
+        if "horizon" in row:
+            at = row["horizon"]
+            parts.append("average over the horizons" if pd.isna(at) else f"horizon {at:,g}")
+        return ", ".join(parts)
 
 
 def _numbers(row: pd.Series) -> Any:

@@ -12,6 +12,7 @@ from leftout.results.path import SelectionPath
 from leftout.results.section import Block, Folded, Plot, Section, Table
 from leftout.results.text import wording
 from leftout.results.text.formatting import listed, number_format
+from leftout.results.text.treatment import MAY_BE_CHANCE
 
 _USUAL_TOLERANCES = (0.01, 0.05)
 _SHARES_OF_AN_EFFECT = (0.1, 0.25)
@@ -27,6 +28,8 @@ class PathText:
         self._diagnostics = names.diagnostics()
         self._measure = wording.measure_of(self._diagnostics).label
         self._number = number_format(np.hypot(self._losses.std_error, self._losses.resolution))
+        variation = self._diagnostics.record.variation
+        self._may_be_chance = variation is not None and not variation.is_shown(options.level)
         self._has_costs = any(step.cost != 1 for step in path.steps)
 
     def section(self, drawing: Callable[[], Any]) -> Section:
@@ -35,8 +38,8 @@ class PathText:
             "interval of its distance from the line of all columns."
         )
         blocks: list[Block] = [Plot(drawing, caption), self.table(), *self._substitutes()]
-        variation, findings = self._diagnostics.record.variation, self._findings()
-        if variation is not None and not variation.is_shown(self._options.level):
+        findings = self._findings()
+        if self._may_be_chance:
             findings = ["No term is selected, since the effect was not shown to vary."]
             blocks = [Folded("The path, whose order may be chance alone", blocks)]
         return Section(
@@ -126,6 +129,7 @@ class PathText:
         for cells in [header, *rows] * (not self._has_costs):
             del cells[2]
         notes = [
+            *[MAY_BE_CHANCE] * self._may_be_chance,
             f"Loss, at most: the upper end of its {self._options.percent} interval, which includes "
             "the full fit's own error.",
             "Stability: the share of folds whose own search had chosen the term by this size. It "

@@ -8,6 +8,7 @@ from leftout.results.record import Record
 from leftout.results.text.formatting import Rounded, format_p, rounded
 from leftout.results.variation import Variation
 
+MAY_BE_CHANCE = "The effect was not shown to vary, so any pattern here may be chance alone."
 _MEANS = {"continuous": "mean", "binary": "probability of", "risk": "risk of"}
 
 

@@ -131,6 +131,11 @@ class Comparison:
                 )
             elif found := [fault for fault, is_shown in faults.items() if is_shown]:
                 sentences.append(f"The predictions{what} are {listed(found)} there.")
+            elif slope.low < 0:
+                sentences.append(
+                    f"The calibration slope{what} could be zero, so the predictions are not shown "
+                    "to tell the new rows apart."
+                )
         count, kind = len(new.calibration), self.new.estimates.target_kind or "target"
         adjusted = f", after adjusting for the {counted(count, kind)}" * (count > 1)
         return sentences[:_MOST_TARGETS] or [f"No miscalibration is shown{adjusted}."]
