@@ -90,7 +90,7 @@ def test_added_value_is_saved_drawn_exported_and_reported(fit, tmp_path):
     loaded = leftout.load(tmp_path / "a.leftout")
     pd.testing.assert_frame_equal(loaded.table(), added.table())
     assert repr(loaded) == repr(added)
-    assert loaded.plot().axes[0].get_ylabel() == "Net benefit"
+    assert loaded.plot().axes[0].get_ylabel() == "Net benefit, on held-out rows"
     loaded.export(tmp_path / "a.docx")
     cells = [row.cells[0].text for row in docx.Document(tmp_path / "a.docx").tables[0].rows]
     assert {"C-index", "net benefit at 30%"} <= set(cells)

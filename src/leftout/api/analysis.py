@@ -8,7 +8,7 @@ from typing import Any
 from leftout.api.fit import Fit
 from leftout.data.columns.factors import require_learnable
 from leftout.data.prepare import prepare
-from leftout.estimand.measures import measure_name
+from leftout.estimand.measures import DEFAULT_MEASURE, measure_name
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
 from leftout.learners.plan import Plan
@@ -27,7 +27,7 @@ def importance(
     *,
     groups: Mapping[str, Any] | Sequence[Any] | None = None,
     kind: str = "conditional",
-    measure: str | None = None,
+    measure: str = DEFAULT_MEASURE,
     learner: Any = None,
     folds: Any = 5,
     repeats: int | None = None,

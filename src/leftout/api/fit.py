@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from leftout.api.model import Model
-from leftout.estimand.measures import measure_name
+from leftout.estimand.measures import DEFAULT_MEASURE, measure_name
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
 from leftout.questions.added_value import AddingValue
@@ -53,7 +53,7 @@ class Fit:
         groups: Mapping[str, Any] | Sequence[Any] | None = None,
         *,
         kind: str = "conditional",
-        measure: str | None = None,
+        measure: str = DEFAULT_MEASURE,
         by: Any = None,
         by_class: bool = False,
     ) -> Result:
@@ -92,7 +92,7 @@ class Fit:
         request = self._request.changed(self._fit.sample, None, by)
         return warned(heterogeneity_of(self._fit, request.subgroups))
 
-    def hierarchy(self, *, measure: str | None = None) -> Result:
+    def hierarchy(self, *, measure: str = DEFAULT_MEASURE) -> Result:
         """The importance of nested groups of dependent columns, from all of them down to each one.
 
         The groups are found without the outcome, and tested from the root down. The table also has
@@ -100,7 +100,7 @@ class Fit:
         """
         return warned(hierarchy_of(self._fit, self._request, self._measure(measure)))
 
-    def interactions(self, pairs: Any = None, *, measure: str | None = None) -> Result:
+    def interactions(self, pairs: Any = None, *, measure: str = DEFAULT_MEASURE) -> Result:
         """How much worse the outcome is predicted when two columns may not interact.
 
         Without their interaction, the two columns' effects add up: on the scale of the log odds for
@@ -146,7 +146,7 @@ class Fit:
         """
         return warned(effects_of(self._fit, columns, scale, per, reference))
 
-    def missingness(self, columns: Any = None, *, measure: str | None = None) -> Result:
+    def missingness(self, columns: Any = None, *, measure: str = DEFAULT_MEASURE) -> Result:
         """What a column's values are worth, apart from the fact that they were measured.
 
         Each column with gaps, or each of `columns`, has two terms. "x (value)" is what its values
@@ -160,7 +160,7 @@ class Fit:
         groups: Mapping[str, Any] | Sequence[Any] | None = None,
         *,
         costs: Mapping[str, float] | None = None,
-        measure: str | None = None,
+        measure: str = DEFAULT_MEASURE,
     ) -> Selection:
         """A path of ever larger sets of terms, with what each set loses against all columns.
 
@@ -197,7 +197,7 @@ class Fit:
         y: Any = None,
         *,
         groups: Mapping[str, Any] | Sequence[Any] | None = None,
-        measure: str | None = None,
+        measure: str = DEFAULT_MEASURE,
         without: Any = (),
         by: Any = None,
         weights: Any = None,
@@ -283,7 +283,7 @@ class Fit:
         self,
         path: PathLike,
         *,
-        measure: str | None = None,
+        measure: str = DEFAULT_MEASURE,
         level: float = 0.95,
         labels: Mapping[str, str] | None = None,
         include: Sequence[Answer] = (),
@@ -325,7 +325,7 @@ class Fit:
         """
         return held_out_predictions(self._fit, without)
 
-    def check(self, *, measure: str | None = None) -> pd.DataFrame:
+    def check(self, *, measure: str = DEFAULT_MEASURE) -> pd.DataFrame:
         """How well this fit predicts held-out rows, beside a regression and boosted trees.
 
         The regression is linear in the columns, and is Cox's for a time to an event. All three use
@@ -344,7 +344,7 @@ class Fit:
         """
         return check(self._fit, self._measure(measure))
 
-    def _measure(self, asked: str | None) -> str:
+    def _measure(self, asked: str) -> str:
         return measure_name(asked, self._fit.sample.outcome.type)
 
     def __repr__(self) -> str:

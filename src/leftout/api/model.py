@@ -6,7 +6,7 @@ import pandas as pd
 
 from leftout.api import model_format
 from leftout.data.phrases import counted
-from leftout.estimand.measures import measure_name
+from leftout.estimand.measures import DEFAULT_MEASURE, measure_name
 from leftout.questions.diagnostics import warned
 from leftout.questions.models import Portable
 from leftout.questions.prediction import new_predictions
@@ -43,7 +43,7 @@ class Model:
         X: Any,
         y: Any = None,
         *,
-        measure: str | None = None,
+        measure: str = DEFAULT_MEASURE,
         by: Any = None,
         weights: Any = None,
         clusters: Any = None,

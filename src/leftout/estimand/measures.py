@@ -49,16 +49,23 @@ _BY_OUTCOME: dict[str, tuple[str, dict[str, Measure]]] = {
 }
 
 
+class _Unstated(str):
+    """A default that can be told from the same name, given on purpose."""
+
+
+DEFAULT_MEASURE: str = _Unstated("r2")
+
+
 def measure_name(asked: str | None, outcome_type: str) -> str:
     """That which the user asked for, or else the default."""
-    if outcome_type != "effect":
-        return "r2" if asked is None else asked
-    if asked not in (None, "mse"):
+    if asked is None or isinstance(asked, _Unstated):
+        return "mse" if outcome_type == "effect" else "r2"
+    if outcome_type == "effect" and asked != "mse":
         raise InputError(
             f"A treatment's effect is judged by 'mse', and not by {asked!r}. No row shows its own "
             f"effect, so there is no total to take a share of. Leave out {argument('measure')}."
         )
-    return "mse"
+    return asked
 
 
 def as_recorded(name: str, outcome_type: str) -> Measure:
