@@ -14,6 +14,7 @@ from leftout.cli.study import read_new_rows, read_options
 from leftout.cli.terminal import tell
 from leftout.data.outcomes.outcome import Outcome
 from leftout.errors import InputError, ReliabilityWarning
+from leftout.estimand.measures import measure_name
 from leftout.results.io.export import spreadsheet_text
 from leftout.results.io.files import begins_with, check_writable, checked_suffix, write_atomically
 from leftout.results.validation import Validation
@@ -59,7 +60,7 @@ def validate_file(
         return None
     # The warnings are in the answer's diagnostics, and are printed from there.
     with warnings.catch_warnings(action="ignore", category=ReliabilityWarning):
-        return model.validate(rows, measure=measure, by=by)
+        return model.validate(rows, measure=measure_name(measure, sample.outcome.type), by=by)
 
 
 def _model_in(path: Path) -> Model:

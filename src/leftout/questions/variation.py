@@ -39,10 +39,8 @@ class EffectSummary(NamedTuple):
 
 def summary_of(fit: CrossFit, subgroups: Subgroups | None = None) -> EffectSummary:
     """Every answer about an effect opens with it, so it is computed once."""
-    return fit.once(
-        ("effect", subgroups and (subgroups.labels, subgroups.codes.tobytes())),
-        partial(_summary, fit, subgroups),
-    )
+    key = "effect", subgroups and (subgroups.labels, subgroups.codes.tobytes())
+    return fit.once(key, partial(_summary, fit, subgroups))
 
 
 def _summary(fit: CrossFit, subgroups: Subgroups | None) -> EffectSummary:

@@ -25,8 +25,7 @@ class Variation:
         cls, variance: Estimates, average: Statistic, p_beyond_baseline: float | None, level: float
     ) -> "Variation":
         found = conclude(variance, level)
-        numbers = (float(one[0]) for one in (found.shown, found.low, found.high))
-        shown, low, high = numbers
+        shown, low, high = (float(one[0]) for one in (found.shown, found.low, found.high))
         return cls(
             average.estimate, shown, low, high, level, float(found.p_value[0]), p_beyond_baseline
         )
