@@ -6,8 +6,8 @@ import cyclopts
 import numpy as np
 import pandas as pd
 
-from benchmarks.runner import markdown, run_missing
-from benchmarks.treatments.samples import shuffled_trial, side_by_side
+from benchmarks.runner import Record, markdown, run_missing
+from benchmarks.treatments.samples import constant_ratio, shuffled_trial, side_by_side
 
 app = cyclopts.App()
 _FOLDER = Path("output/treatments")
@@ -60,12 +60,25 @@ def shuffled(
 ) -> None:
     """Print how often an effect is claimed where there can be none."""
     cases = [{"seed": seed} for seed in range(first_seed, first_seed + samples)]
-    records = pd.DataFrame(run_missing(shuffled_trial, cases, folder / "shuffled.jsonl", workers))
-    print(
-        markdown(
-            [{"Figure": one, "Rate": _rate(records[one])} for one in records.drop(columns="case")]
-        )
-    )
+    _print_rates(run_missing(shuffled_trial, cases, folder / "shuffled.jsonl", workers))
+
+
+@app.command
+def ratio(
+    samples: int = 100,
+    *,
+    first_seed: int = 1000,
+    folder: Path = _FOLDER,
+    workers: int | None = None,
+) -> None:
+    """Print what is claimed where the treatment multiplies every risk by the same number."""
+    cases = [{"seed": seed} for seed in range(first_seed, first_seed + samples)]
+    _print_rates(run_missing(constant_ratio, cases, folder / "ratio.jsonl", workers))
+
+
+def _print_rates(records: list[Record]) -> None:
+    rates = pd.DataFrame(records).drop(columns="case")
+    print(markdown([{"Figure": one, "Rate": _rate(rates[one])} for one in rates]))
 
 
 if __name__ == "__main__":

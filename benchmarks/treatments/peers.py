@@ -8,28 +8,24 @@ from statsmodels.duration.survfunc import SurvfuncRight
 from benchmarks.treatments.studies import COLUMNS, HORIZON, Study
 from leftout.arrays import Floats
 
-_STEPS = 30
-
 
 def p_of_the_weak_modifier(study: Study, table: pd.DataFrame) -> float:
-    """By maximum likelihood, told the baseline's and the strong modifier's shapes.
+    """By the efficient regression, told the shapes of all means, and each row's true information.
 
     Like an importance, the test allows every other column to modify the effect too. Each
-    interaction has its main effect beside it.
+    interaction has its main effect beside it. With the information at fitted risks instead, the
+    test would reject too often.
     """
     others = [name for name in COLUMNS if name != "weak"]
     shape = [study.strong_part(table)] * (study.shape not in ("line", "none"))
     modifiers = np.column_stack([np.ones(len(table)), table[others], *shape, table["weak"]])
     arm = table[["arm"]].to_numpy()
     terms = np.column_stack([study.baseline(table), modifiers, arm * modifiers])
-    mean, y = study.baseline(table), table["y"].to_numpy()
-    for _ in range(_STEPS):
-        score, information = _score_and_information(study, table, mean)
-        inverse = np.linalg.inv(terms.T * information @ terms)
-        slopes = inverse @ terms.T @ (information * mean + score)
-        mean = (mean + terms @ slopes) / 2
-    noise = np.var(y - mean) if study.outcome == "number" else 1.0
-    return float(special.chdtrc(1, slopes[-1] ** 2 / (noise * inverse[-1, -1])))
+    mean = study.baseline(table) + table["arm"].to_numpy() * study.effect(table)
+    score, information = _score_and_information(study, table, mean)
+    inverse = np.linalg.inv(terms.T * information @ terms)
+    slopes = inverse @ terms.T @ (information * mean + score)
+    return float(special.chdtrc(1, slopes[-1] ** 2 / inverse[-1, -1]))
 
 
 def _score_and_information(
@@ -38,12 +34,11 @@ def _score_and_information(
     y = table["y"].to_numpy()
     if study.outcome == "number":
         return y - mean, np.ones(len(y))
-    risk = np.clip(mean, 0.01, 0.99)
     if study.outcome == "two classes":
-        return (y - mean) / (risk * (1 - risk)), 1 / (risk * (1 - risk))
+        return (y - mean) / (mean * (1 - mean)), 1 / (mean * (1 - mean))
     # Both methods have the follow-up until the horizon.
     time, events = table["time"].clip(upper=HORIZON).to_numpy(), y * (table["time"] <= HORIZON)
-    hazard, slope = -np.log1p(-risk) / HORIZON, 1 / (1 - risk) / HORIZON
+    hazard, slope = -np.log1p(-mean) / HORIZON, 1 / (1 - mean) / HORIZON
     return (events.to_numpy() / hazard - time) * slope, time * slope**2 / hazard
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import leftout
 from benchmarks.runner import Record
 from benchmarks.treatments import peers
-from benchmarks.treatments.studies import COLUMNS, HORIZON, Study
+from benchmarks.treatments.studies import COLUMNS, HORIZON, OUTCOMES, ConstantRatio, Study
 
 _NEW_ROWS = 2000
 
@@ -23,12 +23,16 @@ def _covers(table: pd.DataFrame, truth: pd.Series) -> pd.Series:
     return (table["conf_low"] <= truth) & (truth <= table["conf_high"])
 
 
+def _fitted(study: Study, table: pd.DataFrame, seed: int) -> leftout.Fit:
+    y = leftout.Survival("time", "y", HORIZON) if "time" in table else "y"
+    effect = leftout.TreatmentEffect(y, "arm", probability=study.probability)
+    return leftout.fit(table, effect, random_state=seed, n_jobs=1, progress=False)
+
+
 def ours(seed: int) -> Record:
     study, table, new = _drawn(seed)
-    y = leftout.Survival("time", "y", HORIZON) if "time" in table else "y"
     start = time.process_time()
-    effect = leftout.TreatmentEffect(y, "arm", probability=study.probability)
-    fit = leftout.fit(table, effect, random_state=seed, n_jobs=1, progress=False)
+    fit = _fitted(study, table, seed)
     terms = fit.importance().table().set_index("term")
     predicted = fit.predict(new)["effect"]
     seconds = time.process_time() - start
@@ -71,6 +75,16 @@ def side_by_side(seed: int, with_forest: bool) -> Record:
     if with_forest:
         record |= {f"forest's {name}": one for name, one in theirs(seed).items()}
     return record
+
+
+def constant_ratio(seed: int) -> Record:
+    study = ConstantRatio(**asdict(Study.of(seed)) | {"outcome": OUTCOMES[1 + seed % 2]})
+    table = study.draw(np.random.default_rng([seed, 1]))
+    printout = " ".join(str(_fitted(study, table, seed).heterogeneity()).split())
+    return {
+        "The effect is said to vary": float("The effect varies with" in printout),
+        "It is said to vary at the same baseline risk": float("It also varies" in printout),
+    }
 
 
 def shuffled_trial(seed: int) -> Record:

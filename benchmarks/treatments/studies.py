@@ -101,6 +101,13 @@ class Study:
         return special.expit(index.to_numpy())
 
 
+class ConstantRatio(Study):
+    """Its risk difference varies, but only with the baseline risk."""
+
+    def effect(self, x: pd.DataFrame) -> Floats:
+        return -0.6 * self.baseline(x)
+
+
 def _paired_normals(count: int, rng: np.random.Generator) -> Floats:
     normals = rng.normal(size=(count, len(COLUMNS)))
     normals[:, 1::2] = _given(normals[:, ::2], rng)

@@ -40,6 +40,8 @@ class Population:
     """For a time to an event: what the linear test needs, and what the concordance does."""
     untreated: Untreated | None = None
     """For a treatment's effect."""
+    precision: Floats | None = None
+    """Where the targets' variance is known to differ: what it is inversely proportional to."""
 
     def take(self, rows: Integers) -> "Population":
         return replace(
@@ -50,6 +52,7 @@ class Population:
             log_rank=self.log_rank and self.log_rank.take(rows),
             incidence=self.incidence and self.incidence.take(rows),
             untreated=self.untreated and Untreated(*(one[rows] for one in self.untreated)),
+            precision=None if self.precision is None else self.precision[rows],
         )
 
     def of_outputs(self, outputs: slice | Integers) -> "Population":

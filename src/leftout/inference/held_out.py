@@ -80,6 +80,15 @@ class HeldOut:
         vars(other)["search"] = self.search
         return other
 
+    def by_precision(self) -> "HeldOut":
+        """With rows that count by the precision of their targets."""
+        population = self.population
+        assert population.precision is not None
+        design = population.design.with_precision(population.precision)
+        other = replace(self, population=replace(population, design=design, precision=None))
+        vars(other)["search"] = self.search
+        return other
+
     def calibrated(self) -> "HeldOut":
         """With one increasing map, for all masks, that makes the full scores probabilities."""
         if self.population.excess is not None:

@@ -102,7 +102,7 @@ def score_tests(
     for some in slices(len(pairs), _TERMS_AT_ONCE):
         hypotheses += _hypotheses(held_out, pairs[some])
         held_out.advance(_WORK_OF_A_STAGE * len(pairs[some]) / len(pairs))
-    linear, learned = _tests(held_out, hypotheses, reduced_variance, _WORK_OF_A_STAGE)
+    linear, learned = _precise_tests(held_out, hypotheses, reduced_variance, _WORK_OF_A_STAGE)
     suspects = [
         Suspect(one.smaller, Line(one.terms, line.slopes), max(line.z, curve.z), one.controls)
         for one, line, curve in zip(hypotheses, linear, learned, strict=True)
@@ -117,7 +117,7 @@ def score_tests(
     doubted = may_be_proxies(held_out, suspects)
     at_once = _CELLS_AT_ONCE // held_out.population.targets.size
     for places in (doubted[some] for some in slices(len(doubted), at_once) if doubted):
-        again = _tests(
+        again = _precise_tests(
             held_out, list(held_out.map(on_what_is_left, places)), reduced_variance[places]
         )
         for at, line, curve in zip(places, *again, strict=True):
@@ -128,8 +128,31 @@ def score_tests(
     return linear, learned
 
 
-def _tests(
+def _precise_tests(
     held_out: HeldOut, hypotheses: Sequence[_Hypothesis], reduced_variance: Floats, work: float = 0
+) -> tuple[list[LinearTest], list[LearnedTest]]:
+    """Any weights test the same hypothesis, and precision does so with most power.
+
+    What a direction explains bounds the importance only under the population's own weights.
+    """
+    linear, learned = _tests(held_out, hypotheses, reduced_variance, work)
+    if held_out.population.precision is None:
+        return linear, learned
+    lines, curves = _tests(held_out.by_precision(), hypotheses, reduced_variance, 0)
+    return (
+        [
+            one._replace(of_the_targets=plain.explained)
+            for one, plain in zip(lines, linear, strict=True)
+        ],
+        [
+            one._replace(explained=min(one.explained, plain.explained))
+            for one, plain in zip(curves, learned, strict=True)
+        ],
+    )
+
+
+def _tests(
+    held_out: HeldOut, hypotheses: Sequence[_Hypothesis], reduced_variance: Floats, work: float
 ) -> tuple[list[LinearTest], list[LearnedTest]]:
     population, controls = held_out.population, [one.controls.terms for one in hypotheses]
 

@@ -64,7 +64,7 @@ class Split:
         """
         assert self.precision is not None
         training = self.taken_from(table)
-        design = replace(training.design.within(self.precision), precision=self.precision)
+        design = training.design.with_precision(self.precision)
         model = learn(replace(training, design=design), self.seed)
         assert isinstance(model, Projected)
         return replace(model, known=model.known.without_precision())

@@ -107,7 +107,10 @@ def _effect_targets(
         for split, own in zip(plain.splits, training, strict=True)
     ]
     untreated = Untreated(judged.untreated, judged.baseline)
-    population = replace(population, targets=judged.effect, untreated=untreated)
+    precision = judged.precision[:, 0] if is_weighted else None
+    population = replace(
+        population, targets=judged.effect, untreated=untreated, precision=precision
+    )
     return replace(plain, splits=splits), population
 
 

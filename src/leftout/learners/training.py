@@ -84,7 +84,7 @@ class Training:
 
     def as_rates(self, counts: Floats | Booleans, exposure: Floats) -> "Training":
         """With each row's rate as the target. Every exposure is above zero."""
-        design = replace(self.design.within(exposure), precision=exposure / exposure.max())
+        design = self.design.with_precision(exposure / exposure.max())
         outcome = Count("events", "count", counts / exposure, exposure=exposure)
         return replace(self, targets=outcome.targets, link=Link.LOG, design=design, outcome=outcome)
 

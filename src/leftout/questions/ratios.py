@@ -98,9 +98,7 @@ def _working_population(
     variance = np.mean([one.expected for one in fits], axis=0)
     variance = np.maximum(variance, _LEAST_VARIANCE * design.mean(variance))
     targets = full + np.transpose([one.residuals for one in fits]) / variance[:, None]
-    return Population(
-        targets, replace(design.within(variance), precision=variance / variance.max())
-    )
+    return Population(targets, design.with_precision(variance / variance.max()))
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,9 @@ class SamplingDesign:
         weights = self.weights * inside
         return replace(self, weights=weights / weights.sum())
 
+    def with_precision(self, precision: Floats) -> "SamplingDesign":
+        return replace(self.within(precision), precision=precision)
+
     @cached_property
     def relative_weights(self) -> Floats:
         """With a mean of one, as a loss takes them."""

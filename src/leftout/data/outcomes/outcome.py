@@ -45,6 +45,8 @@ class Outcome:
     follow_up: FollowUp | None = None
 
     target_kind: ClassVar[TargetKind] = TargetKind.CLASSES
+    is_mostly_noise: ClassVar[bool] = False
+    """Whether even the true mean explains little of the targets' variance, as a rule."""
 
     def take(self, rows: Integers | Booleans) -> Self:
         return replace(self, values=self.values[rows])

@@ -96,6 +96,7 @@ class Effect(Outcome):
     treatment: TreatmentDescription
 
     target_kind = TargetKind.HORIZONS
+    is_mostly_noise = True
 
     def take(self, rows: Integers | Booleans) -> Self:
         return replace(

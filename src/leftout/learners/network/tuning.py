@@ -28,7 +28,6 @@ class Tuner:
         self._held_out, self._kept = np.flatnonzero(validation), np.flatnonzero(~validation)
         self._design = trainer.training.design.take(validation)
         self._tuning, self._stack = trainer.tuning, trainer.training.settings.stack
-        self._sees_all = 2 * len(trainer.examples.kept) > len(trainer.training.inputs.owner)
         self._steps = trainer.options.steps_for(self._n_rows)
 
     def first(self) -> list[Candidate]:
@@ -50,12 +49,7 @@ class Tuner:
         for stage in range(0 if trainer.options.steps else self._tuning.stages(n_rows)):
             own = errors(newest, self._validation)
             lead = self._design.z(self._lowest(beaten) - self._lowest(own))
-            # Where no model has found anything, a pattern without main effects may be waiting.
-            # Screening would have dropped its inputs, though, if it dropped many.
-            left = self._design.mean(self._lowest(np.vstack([beaten, own]))) / self._variance
-            explained = (1 - left) / trainer.training.share_without_event
-            may_hide = explained < 1 - self._tuning.nothing_found and self._sees_all
-            hopeful = lead >= self._tuning.promising or may_hide
+            hopeful = lead >= self._tuning.promising or self._may_hide(np.vstack([beaten, own]))
             if not (lead >= self._stack.clearly if stage else hopeful):
                 break
             options = [(recipes[one.notes["recipe"]], one.architecture) for one in newest]
@@ -101,6 +95,17 @@ class Tuner:
         )
         trainer.train(finishing, np.arange(len(trainer.training)), 1)
         return finishing
+
+    def _may_hide(self, each: Floats) -> bool:
+        """Where no model has found anything, a pattern without main effects may be waiting."""
+        training = self._trainer.training
+        if training.outcome is not None and training.outcome.is_mostly_noise:
+            return False
+        # Screening would have dropped its inputs, if it dropped many.
+        sees_all = 2 * len(self._trainer.examples.kept) > len(training.inputs.owner)
+        explained = 1 - self._design.mean(self._lowest(each)) / self._variance
+        share = (1 - self._tuning.nothing_found) * training.share_without_event
+        return bool(sees_all and explained < share)
 
     def _trained(
         self,

@@ -1,7 +1,7 @@
 """What is said about a treatment's average effect, its variance and its fifths."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
 from leftout.results.section import Block, Folded, Plot, Row, RowGroup, Section, Table
 from leftout.results.text import citations, treatment, wording
-from leftout.results.text.formatting import format_p, rounded
+from leftout.results.text.formatting import Rounded, format_p, rounded
 from leftout.results.variation import Variation
 
 _NAMES = {1: "1 (lowest)", 5: "5 (highest)"}
@@ -31,6 +31,16 @@ _READING = (
 )
 
 
+class _FifthCells(NamedTuple):
+    name: str
+    effect: str
+    interval: str
+    predicted: str
+    untreated: str
+    treated: str
+    ratio: str
+
+
 class HeterogeneityText:
     def __init__(
         self,
@@ -43,6 +53,7 @@ class HeterogeneityText:
         self._table, self._fifths, self._diagnostics = table, fifths, names.diagnostics()
         self._record, self.options, self._names = self._diagnostics.record, options, names
         self.varies = variation.is_shown(options.level)
+        self._is_risk = treatment.treatment_of(self._record).response in ("binary", "risk")
         self.arms = treatment.treatment_of(self._record).arms(self._record.labels)
 
     @property
@@ -82,23 +93,24 @@ class HeterogeneityText:
         )
 
     def paper_table(self) -> Table:
+        """The summary above the fifths, under the columns of both."""
         summary, fifths = self._summary_table(), self._fifths_table()
         groups = [
             RowGroup(group.heading, [Row((*row.cells, "", "")) for row in group.rows])
             for group in summary.groups
         ]
-        for group in fifths.groups:
-            rows = [
-                Row((name, *cells[:2], "", *cells[3:5]))
-                for name, *cells in (row.cells for row in group.rows)
+
+        def rows(own: pd.DataFrame) -> list[Row]:
+            return [
+                Row((one.name, one.effect, one.interval, "", one.untreated, one.treated))
+                for one in self._cells_of_fifths(own)
             ]
-            groups.append(
-                RowGroup(
-                    ", ".join(filter(None, ["Fifths of the predicted effect", group.heading])), rows
-                )
-            )
-        header = (*summary.header, *fifths.header[4:6])
-        return Table(("term", *header[1:]), groups, notes=[*summary.notes, *fifths.notes[:1]])
+
+        for group in self._headed(self._fifths, rows):
+            heading = ", ".join(filter(None, ["Fifths of the predicted effect", group.heading]))
+            groups.append(RowGroup(heading, group.rows))
+        header = ("term", *summary.header[1:], "untreated", "treated")
+        return Table(header, groups, notes=[*summary.notes, fifths.notes[0]])
 
     def _findings(self) -> list[str]:
         average, fifths = self.last_average, self.last_fifths
@@ -140,44 +152,37 @@ class HeterogeneityText:
         return Table(header, self._headed(self._table, rows), notes=notes)
 
     def _fifths_table(self) -> Table:
-        is_risk = treatment.treatment_of(self._record).response in ("binary", "risk")
-
-        def cells(row: pd.Series) -> tuple[str, ...]:
-            own = _numbers(row)
-            values = row[["predicted", "untreated", "treated"]]
-            if is_risk:
-                values[["untreated", "treated"]] = values[["untreated", "treated"]].clip(0, 1)
-            alike = [
-                rounded(one, one, one + row["conf_high"] - row["conf_low"]).estimate
-                for one in values
-            ]
-            is_known = values["untreated"] > 0
-            ratio = [f"{values['treated'] / values['untreated']:.2f}" if is_known else ""] * is_risk
-            name = _NAMES.get(int(row["fifth"]), f"{row['fifth']:.0f}")
-            return (name, own.estimate, own.interval, *alike, *ratio)
-
-        header = [
-            "fifth",
-            "effect",
-            f"{self.options.percent} interval",
-            "predicted",
-            "untreated",
-            "treated",
-        ]
+        interval = f"{self.options.percent} interval"
+        header = ["fifth", "effect", interval, "predicted", "untreated", "treated"]
         notes = [
             f"Untreated and treated: the {treatment.mean_outcome(self._record)} in that fifth, "
             "under each arm."
         ]
-        if is_risk:
+        if self._is_risk:
             header.append("ratio")
             notes.append(
                 "Where the ratio stays the same, the effect differs only because the baseline risk "
                 "does."
             )
-        groups = self._headed(
-            self._fifths, lambda own: [Row(cells(row)) for _, row in own.iterrows()]
-        )
-        return Table(tuple(header), groups, notes=notes)
+
+        def rows(own: pd.DataFrame) -> list[Row]:
+            return [Row(one[: len(header)]) for one in self._cells_of_fifths(own)]
+
+        return Table(tuple(header), self._headed(self._fifths, rows), notes=notes)
+
+    def _cells_of_fifths(self, fifths: pd.DataFrame) -> Iterator[_FifthCells]:
+        for _, row in fifths.iterrows():
+            arms = row[["untreated", "treated"]]
+            untreated, treated = arms.clip(0, 1) if self._is_risk else arms
+            # The other numbers get the digits of the effect.
+            width, effect = row["conf_high"] - row["conf_low"], _numbers(row)
+            others = (row["predicted"], untreated, treated)
+            predicted, without, with_it = (rounded(x, x, x + width).estimate for x in others)
+            name = _NAMES.get(int(row["fifth"]), f"{row['fifth']:.0f}")
+            ratio = f"{treated / untreated:.2f}" if untreated > 0 else ""
+            yield _FifthCells(
+                name, effect.estimate, effect.interval, predicted, without, with_it, ratio
+            )
 
     def _headed(
         self, table: pd.DataFrame, rows: Callable[[pd.DataFrame], list[Row]]
@@ -203,5 +208,5 @@ class HeterogeneityText:
         return ", ".join(parts)
 
 
-def _numbers(row: pd.Series) -> Any:
+def _numbers(row: pd.Series) -> Rounded:
     return rounded(*row[["estimate", "conf_low", "conf_high"]].astype(float))
