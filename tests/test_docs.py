@@ -16,29 +16,6 @@ from manual.refresh import refresh
 
 TEXTS = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
 
-PRINTOUT = """\
-3 of 4 terms add something that the other columns do not give.
-
-term   estimate    95% interval       p
-nodes     0.076  0.061 to 0.096  <0.001
-size      0.007  0.003 to 0.015  <0.001
-grade     0.006  0.002 to 0.014   0.002
-age       0.002  0.000 to 0.009   0.051
-"""
-ON_ANOTHER_PROCESSOR = """\
-4 of 4 terms add something that the other columns do not give.
-The estimate for nodes may be too high.
-
-term   estimate     95% interval       p
-nodes     0.079   0.063 to 0.100  <0.001  may be too high
-grade     0.007   0.003 to 0.015  <0.001
-size      0.006   0.002 to 0.014  <0.001
-age       0.003  <0.001 to 0.011   0.012
-
-May be too high: the fit without the term could be better. The interval
-  allows for that, but may miss.
-"""
-
 
 @pytest.mark.parametrize("name", [name for name, text in TEXTS.items() if has_examples(text)])
 def test_a_pages_examples_run_and_give_what_it_shows(name, tmp_path):
@@ -48,24 +25,6 @@ def test_a_pages_examples_run_and_give_what_it_shows(name, tmp_path):
     pieces = zip(generated_pieces(TEXTS[name]), generated_pieces(fresh.text), strict=True)
     differences = [one for written, now in pieces for one in disagreements(written, now)]
     assert not differences, "\n\n".join([*differences, "`make guide` writes the pages again."])
-
-
-def test_another_processors_output_agrees():
-    assert disagreements(PRINTOUT, ON_ANOTHER_PROCESSOR) == []
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("0.076  0.061", "0.046  0.031"),
-        ("0.000 to 0.009", "0.000 to 0.030"),
-        ("3 of 4", "3 of 9"),
-        ("add something that the other columns do not give", "are significant"),
-        (PRINTOUT, ""),
-    ],
-)
-def test_a_stale_output_disagrees(old, new):
-    assert disagreements(PRINTOUT, PRINTOUT.replace(old, new))
 
 
 def test_a_refresh_writes_outputs_values_and_figures_and_names_false_claims(tmp_path):

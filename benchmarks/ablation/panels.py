@@ -10,14 +10,31 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
+import leftout
 from benchmarks import wide
 from benchmarks.calibration import Suite, sample_of, scenarios_of
 from benchmarks.grid.cells import Cell
 from benchmarks.grid.sample import Sample
 from benchmarks.real import SMALLEST_REAL, SOURCES
 from benchmarks.scoring import truth_of
+from benchmarks.treatments.studies import DESIGNS, HORIZON, OUTCOMES, Study
 
-Panel = Literal["grid", "linear", "one tree", "real", "awkward", "small", "long", "wide", "sparse"]
+Panel = Literal[
+    "grid",
+    "linear",
+    "one tree",
+    "censored",
+    "real",
+    "awkward",
+    "small",
+    "long",
+    "wide",
+    "sparse",
+    "hidden",
+    "batches",
+    "crossing",
+    "effect",
+]
 _MOST_ROWS, _MOST_CELLS = 1500, 75_000
 """A cell of the grid is scaled down to these, since it is fitted a dozen times."""
 
@@ -29,10 +46,12 @@ class Problem(NamedTuple):
     """Those of `leftout.fit`."""
     truths: dict[str, float]
     """Of the terms. NaN is not known."""
+    measure: str = "r2"
 
 
-def _of_grid(seed: int, **arguments: Any) -> Problem:
+def _of_grid(seed: int, outcome: str | None = None, **arguments: Any) -> Problem:
     cell = Cell.of(seed)
+    cell = replace(cell, outcome=outcome or cell.outcome)
     n_rows = min(cell.n_rows, _MOST_ROWS)
     cell = replace(cell, n_rows=n_rows, n_columns=min(cell.n_columns, _MOST_CELLS // n_rows))
     sample = Sample(cell, seed)
@@ -67,6 +86,49 @@ def _of_sparse(seed: int) -> Problem:
     return Problem("sparse", table, {"y": y, "groups": ["x0"], "repeats": 1}, {"x0": 1 / 60})
 
 
+def _of_hidden(seed: int) -> Problem:
+    """A wave along a diagonal, of which no column shows anything by itself."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.uniform(-np.pi, np.pi, (1500, 12))).add_prefix("x")
+    y = np.sqrt(2) * np.sin(table.x0 + table.x1 + table.x2) + rng.normal(size=1500)
+    truths = {"x0": 0.5, "x5": 0.0}
+    return Problem("hidden", table, {"y": y, "groups": list(truths), "repeats": 1}, truths)
+
+
+def _of_batches(seed: int) -> Problem:
+    """Each of 40 days shifts the outcome and four useless markers."""
+    rng = np.random.default_rng(seed)
+    day = rng.integers(40, size=600)
+    y, *markers = (rng.normal(size=(40, 5))[day] + rng.normal(size=(600, 5))).T
+    table = pd.DataFrame(np.transpose(markers)).add_prefix("x")
+    truths = dict.fromkeys(table, 0.0)
+    arguments = {"y": y, "groups": list(truths), "repeats": 1, "clusters": False}
+    return Problem("batches", table.assign(day=day), arguments, truths)
+
+
+def _of_crossing(seed: int) -> Problem:
+    """One column raises the early hazard, and lowers the late one."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(1500, 4))).add_prefix("x")
+    early = rng.exponential(3 * np.exp(-0.7 * table.x0 - table.x1 / 2))
+    late = rng.exponential(3 * np.exp(0.7 * table.x0 - table.x1 / 2))
+    event, lost = np.where(early < 1, early, 1 + late), rng.uniform(0, 8, 1500)
+    y = leftout.Survival(np.minimum(event, lost), event <= lost, [1, 3])
+    truths = {"x0": np.nan, "x3": 0.0}
+    return Problem("crossing", table, {"y": y, "groups": list(truths), "repeats": 1}, truths)
+
+
+def _of_effect(seed: int) -> Problem:
+    """A confounded study of a risk, whose scores have a variance of about one."""
+    designs, outcomes = DESIGNS[2:], OUTCOMES[1:]
+    study = Study(outcomes[seed // 2 % 2], designs[seed % 2], Study.of(seed).shape, _MOST_ROWS)
+    table = study.draw(np.random.default_rng(seed))
+    y = leftout.Survival("time", "y", HORIZON) if "time" in table else "y"
+    truths = {name: one for name, one in study.truths().items() if name in table}
+    arguments = {"y": leftout.TreatmentEffect(y, "arm"), "groups": list(truths), "repeats": 1}
+    return Problem(study.design, table, arguments, truths, "mse")
+
+
 _AWKWARD: list[tuple[Suite, str, int]] = [
     *(("core", name, 1500) for name in ("six", "proxy")),
     *(("stress", name, 1500) for name in ("tree", "product", "dense", "tiles", "districts")),
@@ -78,10 +140,15 @@ PANELS: dict[Panel, Callable[[int], Problem]] = {
     # Some safeguards are for a learner of the user's that is too stiff, or that overfits.
     "linear": partial(_of_grid, learner=LinearRegression()),
     "one tree": partial(_of_grid, learner=DecisionTreeRegressor(min_samples_leaf=5)),
+    "censored": partial(_of_grid, outcome="censored time"),
     "real": partial(_of_scenarios, [("real", name, 1500) for name in SOURCES], repeats=1),
     "awkward": partial(_of_scenarios, _AWKWARD, repeats=1),
     "small": partial(_of_scenarios, [("real", name, 500) for name in SOURCES]),
     "long": partial(_of_scenarios, [("stress", "friedman", 20_000), ("core", "proxy", 20_000)]),
     "wide": _of_wide,
     "sparse": _of_sparse,
+    "hidden": _of_hidden,
+    "batches": _of_batches,
+    "crossing": _of_crossing,
+    "effect": _of_effect,
 }

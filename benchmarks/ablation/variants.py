@@ -22,7 +22,7 @@ def variants(panel: Panel, seed: int, labels: list[str]) -> Record:
     problem = PANELS[panel](seed)
     arguments = problem.arguments | {"random_state": seed, "n_jobs": 1}
     fit, request = untrained(problem.table, **arguments)
-    records = {DEFAULT: _measured(fit, request)}
+    records = {DEFAULT: _measured(fit, request, problem.measure)}
     for label in labels:
         mechanism = MECHANISMS[label]
         if mechanism.stage == "training":
@@ -31,7 +31,7 @@ def variants(panel: Panel, seed: int, labels: list[str]) -> Record:
             other = _with_settings(fit, mechanism.settings)
         if mechanism.stage == "inference":
             other._cached = fit._cached
-        records[label] = _measured(other, request)
+        records[label] = _measured(other, request, problem.measure)
     truths = [problem.truths[term] for term in request.groups]
     n_rows, n_columns = problem.table.shape
     about = {"name": problem.name, "n_rows": n_rows, "n_columns": n_columns, "truth": truths}
@@ -48,18 +48,19 @@ def _with_settings(fit: CrossFit, settings: Settings) -> CrossFit:
     return other
 
 
-def _measured(fit: CrossFit, request: Request) -> Record:
+def _measured(fit: CrossFit, request: Request, measure: str) -> Record:
     start = time.process_time()
-    question = question_about(fit.sample, request.groups, "conditional", "r2", 0)
+    question = question_about(fit.sample, request.groups, "conditional", measure, 0)
     with fit.working() as workers:
         measured = measure_terms(fit, request, question, workers)
     found, terms = conclude(measured.estimates), list(request.groups)
-    marks = marks_of(measured, range(len(terms)), fit.plan.settings.findings.diagnostics)
+    overall = range(len(terms))
+    marks = marks_of(measured, overall, fit.plan.settings.findings.diagnostics)
     return {
-        "estimate": found.estimate,
-        "conf_low": found.low,
-        "conf_high": found.high,
-        "p_value": found.p_value,
+        "estimate": found.estimate[overall],
+        "conf_low": found.low[overall],
+        "conf_high": found.high[overall],
+        "p_value": found.p_value[overall],
         "marked": [any(mark.term == term for mark in marks) for term in terms],
         "fit": measured.assessments[0].explained,
         "seconds": time.process_time() - start,

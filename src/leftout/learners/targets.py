@@ -79,8 +79,10 @@ def fold_targets(
     is_one_time = np.bincount(np.searchsorted(times, events), minlength=len(times)) <= 1
     incidence = Incidence(cumulative, is_one_time, 1 + np.searchsorted(times, follow_up.horizons))
     horizons = None if follow_up.target == "risk" else np.array(follow_up.horizons)
-    log_rank = LogRank(counts, expected, modelled, slope, horizons)
-    population = replace(population, log_rank=log_rank, incidence=incidence)
+    population = replace(population, incidence=incidence)
+    if table.settings.hazards.tests_by_log_rank:
+        log_rank = LogRank(counts, expected, modelled, slope, horizons)
+        population = replace(population, log_rank=log_rank)
     if not follow_up.is_complete:
         population = replace(population, targets=first, excess=first**2 - second)
     return replace(plain, splits=list(splits)), population

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class HazardSettings:
+    tests_by_log_rank: bool = True
+    """Otherwise the linear test takes the pseudo-outcomes, which ignore how early an event came."""
     time_steps: int = 80
     """Of a hazard. Rounding times to so many moves a risk by far less than its standard error."""
     events_for_a_model: int = 15
