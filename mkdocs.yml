@@ -21,30 +21,32 @@ nav:
       - guide-prognosis.md
       - guide-churn.md
       - guide-wide.md
-      - questions.md
-      - glossary.md
-  - Topics:
-      - reading.md
-      - results.md
-      - decisions.md
-      - risks.md
       - treatments.md
-      - outcomes.md
-      - imputation.md
-      - wide.md
+      - questions.md
+  - Your table:
       - columns.md
       - files.md
+      - outcomes.md
+      - imputation.md
+  - Your answers:
+      - reading.md
+      - results.md
+      - risks.md
+      - decisions.md
+      - limits.md
+  - Other tools:
       - learners.md
       - r.md
       - migrating.md
-      - limits.md
   - Reference:
       - python.md
       - command-line.md
+      - glossary.md
       - saved-format.md
       - changelog.md
   - Method and evidence:
       - method.md
+      - method-questions.md
       - figures.md
       - studies.md
       - architecture.md

@@ -3,21 +3,19 @@
 from pathlib import Path
 
 import cyclopts
-import pandas as pd
 
 import leftout
 from leftout import AugmentedNetwork
 from studies.comparison import AUGMENTED, compare
 from studies.icu_features import GROUPS, NORMAL_RANGES, OUTCOME, TESTS, read_stays, write_inputs
+from studies.simulation import write_table
 
 _ON_ADMISSION = "General descriptors"
 _TOLERANCES = (0.01, 0.02, 0.03)
+_THRESHOLDS = (0.1, 0.2, 0.3)
 
 
-def tests_that_are_enough(frame: pd.DataFrame, stem: Path) -> None:
-    """The descriptors are known on admission, so every set has them."""
-    tests = {test: GROUPS[test] for test in TESTS if test != _ON_ADMISSION}
-    fit = leftout.fit(frame, OUTCOME, groups=tests, normal_ranges=NORMAL_RANGES)
+def tests_that_are_enough(fit: leftout.Fit, stem: Path) -> None:
     selection = fit.select(measure="auc")
     print(selection)
     table = selection.table()
@@ -32,10 +30,20 @@ def tests_that_are_enough(frame: pd.DataFrame, stem: Path) -> None:
     selection.plot(tolerance=_TOLERANCES[1]).figure.savefig(stem.with_suffix(".png"), dpi=110)
 
 
+def net_benefits(fit: leftout.Fit, stem: Path) -> None:
+    """What each test adds to all the others, for decisions at some risks of death."""
+    added = fit.added_value(thresholds=_THRESHOLDS)
+    table = added.table().query("measure == 'net_benefit'").drop(columns="measure")
+    write_table(table, stem.with_suffix(".csv"))
+    added.plot().savefig(stem.with_suffix(".png"), dpi=110)
+
+
 def main(
     records: Path, outcomes: Path, folder: Path = Path("output"), *, importance: bool = True
 ) -> None:
-    """Write icu_importance and icu_selection, and icu.csv and icu_groups.toml for `leftout run`.
+    """Write icu_importance, icu_selection and icu_net_benefit, each as a table and a figure.
+
+    It also writes icu.csv and icu_groups.toml, for `leftout run`.
 
     Parameters
     ----------
@@ -50,7 +58,11 @@ def main(
     frame = read_stays(records, outcomes)
     folder.mkdir(parents=True, exist_ok=True)
     write_inputs(frame, folder)
-    tests_that_are_enough(frame, folder / "icu_selection")
+    # The descriptors are known on admission, so every model has them.
+    tests = {test: GROUPS[test] for test in TESTS if test != _ON_ADMISSION}
+    fit = leftout.fit(frame, OUTCOME, groups=tests, normal_ranges=NORMAL_RANGES)
+    tests_that_are_enough(fit, folder / "icu_selection")
+    net_benefits(fit, folder / "icu_net_benefit")
     if not importance:
         return
     penalties = [3e-3, 1e-3, 3e-4]

@@ -5,9 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import special
+from sklearn import metrics
 
 from benchmarks.grid.cells import DESIGNS, OUTCOMES, Cell
 from benchmarks.grid.law import STRONG_LINE, Law
+from benchmarks.grid.outcomes import concordance_of, deviance_of
 from benchmarks.grid.report import rate, statistics, tidy
 from benchmarks.grid.sample import judge
 from benchmarks.grid.truths import Truths
@@ -31,6 +34,42 @@ def test_a_sample_of_risks_is_also_asked_for_ratios_and_net_benefit():
     assert answers["ratio"]["truth"][1] == 1.5 * 0.5
     for one in answers["ratio"], answers["net benefit"]:
         assert 0 < one["conf_low"][-1] < one["truth"][-1] < one["conf_high"][-1]
+
+
+def test_shapley_values_of_independent_parts_are_their_shares():
+    law = Law(PLAIN, 0)
+    weak, strong, product = (piece.size**2 / Truths(law).variance for piece in law.pieces)
+    values = Truths(law).shapley([[0], [1], [2], [3], [4, 5, 6, 7]])
+    assert values == pytest.approx([weak, strong, product / 2, product / 2, 0], rel=0.05)
+
+
+def test_the_true_measures_are_those_of_many_drawn_outcomes():
+    rng = np.random.default_rng(0)
+    risks = rng.uniform(0.05, 0.9, 4000)
+    guess, time = risks + rng.uniform(0, 0.09, 4000), rng.exponential(-1 / np.log1p(-risks))
+    first, later = np.nonzero((time[:, None] < time) & (time[:, None] < 1))
+    assert concordance_of(risks, guess, 100) == pytest.approx(
+        np.mean(guess[first] > guess[later]), abs=0.012
+    )
+    assert concordance_of(risks, guess, 1) == pytest.approx(
+        metrics.roc_auc_score(time < 1, guess), abs=0.015
+    )
+    assert deviance_of("common event", risks[:, None], guess[:, None]) == pytest.approx(
+        metrics.log_loss(time < 1, guess), rel=0.03
+    )
+    years = rng.uniform(0.5, 2.5, 4000)
+    rates = rng.poisson(5 * risks * years) / years
+    assert 2 * deviance_of("count", 5 * risks[:, None], 5 * guess[:, None]) == pytest.approx(
+        metrics.mean_poisson_deviance(rates, 5 * guess, sample_weight=years), rel=0.06
+    )
+
+
+def test_the_arms_of_a_cell_differ_by_its_true_effect():
+    law = Law(replace(PLAIN, outcome="rare event"), 0)
+    table, _, _ = law.draw(40_000, "independent", np.random.default_rng(0), with_arms=True)
+    chance = special.expit(table[law.names[STRONG_LINE]] / 2)
+    weighted = table.y * (table.arm - chance) / (chance * (1 - chance))
+    assert abs(weighted.mean() - Truths(law).of_a_treatment()["average"]) < 3 * weighted.sem()
 
 
 def test_correlated_columns_leave_a_line_only_its_own_variance():

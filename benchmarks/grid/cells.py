@@ -19,7 +19,10 @@ OUTCOMES = (
 DESIGNS = ("independent", "weights", "12 clusters", "100 clusters", "order", "panel")
 COLUMNS = ("independent", "correlated", "skewed", "factors", "dates", "gaps", "noisy copy")
 SIGNALS = ("line", "U", "step", "wave", "product", "maximum", "weak lines", "none")
-FURTHER_QUESTIONS = ("marginal", "adjusted marginal", "interaction", "slope", "path", "validation")
+FURTHER_QUESTIONS = (
+    *("marginal", "adjusted marginal", "shapley", "interaction"),
+    *("slope", "path", "validation", "treatment"),
+)
 ROWS, WIDTHS = (200, 20_000), (5, 2000)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
+import leftout
 from benchmarks.grid.cells import Cell
 from benchmarks.grid.dependence import innovations
 from benchmarks.grid.outcomes import NOISE_ON_THE_INDEX, draw_outcome, mean_of
@@ -113,7 +114,11 @@ class Law:
             return np.where(_is_gap(score), np.nan, cells)
         return np.exp(cells) if self.cell.columns == "skewed" else cells
 
-    def draw(self, n_rows: int, design: str, rng: np.random.Generator) -> Drawn:
+    def draw(
+        self, n_rows: int, design: str, rng: np.random.Generator, with_arms: bool = False
+    ) -> Drawn:
+        """With arms, the strong line raises the chance of a treatment, without which the index is
+        zero."""
         scores, noise, arguments = innovations(design, n_rows, self.cell.n_columns, rng)
         scores, age = self._correlated(scores).T.copy(), age_at(rng.random(n_rows))
         cells = {name: self.shown(at, scores[at], age) for at, name in enumerate(self.names)}
@@ -122,7 +127,12 @@ class Law:
         if self.is_confounded:
             cells[CONFOUNDER] = age
         index = self.index(scores, age).astype(float)
+        if with_arms:
+            cells["arm"] = rng.random(n_rows) < special.expit(scores[STRONG_LINE] / 2)
+            index *= cells["arm"]
         outcome, naming = draw_outcome(self.cell.outcome, index, noise, scores[self.driver], rng)
+        if with_arms:
+            naming["y"] = leftout.TreatmentEffect(naming["y"], "arm")
         # No method may gain from finding the signal in the first columns.
         table = pd.DataFrame(dict(sorted(cells.items()))).join(outcome)
         return Drawn(table, arguments | naming, mean_of(self.cell.outcome, index))

@@ -1,5 +1,6 @@
 """From an index and a normal noise to each kind of outcome, with its conditional mean."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,31 @@ def variance_of(outcome: str, means: Floats) -> float:
     if outcome in (*_CUT_POINTS, "censored time"):
         return float(np.sum(average * (1 - average)))
     return float(spread[0] + (average[0] / np.mean(_EXPOSURES) if outcome == "count" else 1))
+
+
+def deviance_of(outcome: str, means: Floats, predicted: Floats) -> float:
+    """Half the mean deviance of some predictions, for classes or a count."""
+    if outcome != "count":
+        return float(-np.mean(means * np.log(predicted) + (1 - means) * np.log1p(-predicted)))
+    years = np.random.default_rng(0).uniform(*_EXPOSURES, means.shape)
+    counts = np.arange(2 * (years * means).max() + 20)
+    chances = stats.poisson.pmf(counts, years * means)
+    return float((chances * special.kl_div(counts, years * predicted)).sum() / years.sum())
+
+
+def concordance_of(risks: Floats, predicted: Floats, n_times: int) -> float:
+    """The chance that the earlier event has the higher prediction, if hazards are constant.
+
+    Events are seen at so many times until the horizon. One time gives the AUC.
+    """
+    tie = np.unique(predicted, return_inverse=True)[1]
+    surviving = (1 - risks.astype(float)) ** np.linspace(0, 1, n_times + 1)[:, None]
+    concordant = pairs = 0.0
+    for before, after in pairwise(surviving):
+        cases, later = np.bincount(tie, before - after), np.bincount(tie, after)
+        concordant += cases @ (np.cumsum(later) - later / 2)
+        pairs += cases.sum() * later.sum()
+    return float(concordant / pairs)
 
 
 def draw_outcome(

@@ -12,7 +12,8 @@ from benchmarks.runner import Record, markdown, read_records
 
 _ROWS, _COLUMNS = (0, 630, 2000, 6300, np.inf), (0, 22, 100, 450, np.inf)
 _AXES = ("outcome", "design", "rows", "width", "columns", "signal", "question")
-_TESTED = ("conditional", "marginal", "adjusted marginal", "interaction")
+_IN_R_SQUARED = ("conditional", "marginal", "adjusted marginal", "shapley", "interaction")
+_TESTED = (*_IN_R_SQUARED, "treatment")
 _MULTIPLES = ("Width", "Error", "Seconds")
 
 Rate = tuple[float, float]
@@ -46,9 +47,8 @@ def statistics(terms: pd.DataFrame) -> pd.DataFrame:
     real, null = truth != 0, (truth == 0) & is_tested
     known, found = real & truth.notna(), terms.p_value < 0.05
     line = (terms.column == WEAK_LINE) & real & terms.usual_p.notna()
-    unit = (2 * np.sqrt((truth.clip(lower=0) + 4 / terms.n_rows) / terms.n_rows)).where(
-        known & is_tested
-    )
+    unit = 2 * np.sqrt((truth.clip(lower=0) + 4 / terms.n_rows) / terms.n_rows)
+    has_unit = known & terms.question.isin(_IN_R_SQUARED)
     first = ~terms.duplicated(["seed", "question"])
     is_wide = (terms.n_columns >= 300) & (terms.n_rows < 2 * terms.n_columns)
     rates = {
@@ -59,9 +59,10 @@ def statistics(terms: pd.DataFrame) -> pd.DataFrame:
         "Found": (found, real & is_tested),
         "Weak line found": (found, line),
         "Less the usual regression": (found * 1.0 - (terms.usual_p < 0.05), line),
+        "Its false positives": (terms.usual_p < 0.05, null & terms.usual_p.notna()),
         "Marked": (terms.marked, real & is_tested),
-        "Width": ((terms.conf_high - terms.conf_low) / (2 * 1.96 * unit), known & is_tested),
-        "Error": ((terms.estimate.clip(lower=0) - truth).abs() / (0.8 * unit), known & is_tested),
+        "Width": ((terms.conf_high - terms.conf_low) / (2 * 1.96 * unit), has_unit),
+        "Error": ((terms.estimate.clip(lower=0) - truth).abs() / (0.8 * unit), has_unit),
         "Seconds": (terms.seconds, ~terms.duplicated("seed")),
     }
     return pd.DataFrame(

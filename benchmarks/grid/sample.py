@@ -6,6 +6,7 @@ leftout is reached through its public names, so an earlier release's Python can 
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ import pandas as pd
 import leftout
 from benchmarks.grid import usual_regression
 from benchmarks.grid.cells import Cell
-from benchmarks.grid.law import STRONG_LINE, WEAK_LINE, Law
-from benchmarks.grid.outcomes import ON_THE_LINK, RISKS
+from benchmarks.grid.law import STRONG_LINE, WEAK_LINE, Drawn, Law
+from benchmarks.grid.outcomes import NUMBERS, ON_THE_LINK, RISKS
 from benchmarks.grid.truths import Truths
 from benchmarks.runner import Record
 from leftout.errors import TrainingError
@@ -62,17 +63,30 @@ class Sample:
 
     @property
     def questions(self) -> list[str]:
-        """An earlier release is not asked what it lacks."""
-        cell, asked = self._cell, ["conditional", self._cell.question]
+        """Those that suit the cell, and whose truth is known. A release gets only those it has."""
+        cell, is_censored = self._cell, self._cell.outcome == "censored time"
+        further = {
+            "shapley": cell.columns != "noisy copy",
+            "treatment": cell.outcome in (*NUMBERS, *RISKS) and hasattr(leftout, "TreatmentEffect"),
+        }
+        asked = {
+            "conditional": True,
+            cell.question: further.get(cell.question, True),
+            "auc": cell.outcome in RISKS,
+            "deviance": cell.outcome in ON_THE_LINK and not is_censored,
+        }
         if hasattr(leftout.Fit, "added_value"):
-            asked += ["ratio"] * (cell.outcome in ON_THE_LINK and cell.columns != "skewed")
-            asked += ["net benefit"] * (cell.outcome in RISKS)
-        return list(dict.fromkeys(asked))
+            asked["c index"] = is_censored
+            asked["ratio"] = cell.outcome in ON_THE_LINK and cell.columns != "skewed"
+            asked["net benefit"] = cell.outcome in RISKS
+        return [question for question, is_asked in asked.items() if is_asked]
 
     def train(self) -> None:
-        groups = [*self._singles, *self._copy]
+        self._fit = self._fitted(self.drawn, [*self._singles, *self._copy])
+
+    def _fitted(self, drawn: Drawn, groups: list[str]) -> "leftout.Fit":
         how = {"random_state": self._seed, "n_jobs": 1, "progress": False}
-        self._fit = leftout.fit(self.drawn.table, groups=groups, **self.drawn.arguments, **how)
+        return leftout.fit(drawn.table, groups=groups, **drawn.arguments, **how)
 
     def conditional(self) -> Record:
         def truth(term: str) -> float:
@@ -82,6 +96,34 @@ class Sample:
         rows = self._rows(result, truth)
         usual = [self._usual.get(term, np.nan) for term in rows["term"]]
         return rows | {"usual_p": usual, "fit": result.diagnostics.predictiveness}
+
+    def _in_measure(self, measure: str) -> Record:
+        """The tests are those of R², so only the intervals of the real columns are judged."""
+        law = self._law
+        truths = {law.names[at]: self._truths.in_measure(at, measure) for at in law.real[:3]}
+        result = self._fit.importance(list(truths) or law.names[:1], measure=measure)
+        return self._rows(result, lambda term: truths.get(term, 0.0))
+
+    auc = partialmethod(_in_measure, "auc")
+    deviance = partialmethod(_in_measure, "deviance")
+    c_index = partialmethod(_in_measure, "c_index")
+
+    def shapley(self) -> Record:
+        signal = [at for at in self._law.real if at > STRONG_LINE] or [2]
+        rest = sorted({*range(2, self._cell.n_columns)} - {*signal})
+        places = {"weak": [WEAK_LINE], "strong": [STRONG_LINE], "signal": signal, "rest": rest}
+        truths = dict(zip(places, self._truths.shapley(list(places.values())), strict=True))
+        groups = {name: [self._law.names[at] for at in own] for name, own in places.items()}
+        return self._rows(self._fit.importance(groups, kind="shapley"), truths.get)
+
+    def treatment(self) -> Record:
+        """The modifiers, average and variance of an effect, in other rows of the same design."""
+        drawn = self._law.draw(self._cell.n_rows, self._cell.design, self._rng, with_arms=True)
+        fit = self._fitted(drawn, list(self.importances))
+        truths = {term: one * self._truths.variance for term, one in self.importances.items()}
+        table = pd.concat([fit.importance().table(), fit.heterogeneity().table()])
+        truths |= self._truths.of_a_treatment()
+        return self._columns(table.assign(truth=table.term.map(truths)))
 
     def marginal(self) -> Record:
         """Only the confounder is in no group."""

@@ -1,15 +1,17 @@
 """The true values of a law, by integration over its scores. Nothing is fitted."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import permutations
 
 import numpy as np
 from scipy import special, stats
 
 from benchmarks.grid.law import COPY_NOISE, STRONG_LINE, Law, age_at
-from benchmarks.grid.outcomes import NUMBERS, mean_of, variance_of
+from benchmarks.grid.outcomes import NUMBERS, concordance_of, deviance_of, mean_of, variance_of
 from leftout.arrays import Floats
 
-_POINTS, _NODES = 2**15, 24
+_POINTS, _NODES, _TIMES = 2**15, 24, 100
 
 
 class Truths:
@@ -29,8 +31,36 @@ class Truths:
     def conditional(self, column: int) -> float:
         if column not in self._law.real:
             return 0.0
-        _, weights, means = self._given_the_rest(column)
-        return self._share(np.square(self._means - (weights[..., None] * means).sum(axis=0)))
+        return self._share(np.square(self._means - self._without(column)))
+
+    def in_measure(self, column: int, measure: str) -> float:
+        """The conditional importance of a real column in the deviance, the AUC or the C-index."""
+        means, outcome = self._means, self._law.cell.outcome
+        if measure == "deviance":
+            constant = np.broadcast_to(means.mean(axis=0, dtype=float), means.shape)
+            full, reduced, null = (
+                deviance_of(outcome, means, one) for one in (means, self._without(column), constant)
+            )
+            return (reduced - full) / null
+        full, reduced = (
+            concordance_of(means[:, 0], one[:, 0], 1 if measure == "auc" else _TIMES)
+            for one in (means, self._without(column))
+        )
+        return full - reduced
+
+    def shapley(self, groups: Sequence[Sequence[int]]) -> list[float]:
+        """Of groups that share out all columns: each one's mean gain over all their orders."""
+        loss = cache(lambda among: self.loss([at for one in among for at in groups[one]]))
+        orders, values = list(permutations(range(len(groups)))), np.zeros(len(groups))
+        for order in orders:
+            for place, one in enumerate(order):
+                values[one] += loss(frozenset(order[:place])) - loss(frozenset(order[: place + 1]))
+        return np.round(values / len(orders), 7).tolist()
+
+    def of_a_treatment(self) -> dict[str, float]:
+        """Where the untreated have an index of zero."""
+        effect = self._means.astype(float) - mean_of(self._law.cell.outcome, np.zeros(1))
+        return {"average": float(effect.mean()), "variance": round(float(effect.var()), 12)}
 
     def slope(self, column: int) -> float:
         """That of the partially linear regression of the first output."""
@@ -51,9 +81,7 @@ class Truths:
         """What a column adds to that of the others."""
         if column not in self._law.real:
             return 0.0
-        _, weights, means = self._given_the_rest(column)
-        without = (weights[..., None] * means).sum(axis=0)
-        change = 1.0 * (self._means >= threshold) - (without >= threshold)
+        change = 1.0 * (self._means >= threshold) - (self._without(column) >= threshold)
         return float(np.mean(change * (self._means - threshold)) / (1 - threshold))
 
     def marginal(self, column: int) -> float:
@@ -84,6 +112,10 @@ class Truths:
         kept = [at for at in kept if at < self._law.n_scores]
         redrawn = self._given(self._others, kept, self._scores)
         return self._share(np.square(self._means - self._law.means(redrawn, self._age))) / 2
+
+    def _without(self, column: int) -> Floats:
+        _, weights, means = self._given_the_rest(column)
+        return (weights[..., None] * means).sum(axis=0)
 
     def _share(self, squares: Floats) -> float:
         return float(squares.sum(axis=-1).mean(dtype=float) / self.variance)

@@ -193,7 +193,8 @@ def test_the_page_gives_the_packages_table(learner, weak):
 
 def test_the_worked_example_is_the_heart_studys_row(shared):
     page = (Path(__file__).resolve().parents[2] / "docs" / "method.md").read_text()
-    stated = re.search(r"thus worth (\S+) of .* interval from (\S+) to (\S+)\. ", page).groups()
+    sentence = r"thus worth (\S+) of .*? interval from (\S+) to (\S+)\. "
+    stated = re.search(sentence, " ".join(page.split())).groups()
     table = leftout.importance(leftout.read(shared / "data/heart/SAheart.data"), "chd").table()
     row = table.set_index("term").loc["famhist", ["estimate", "conf_low", "conf_high"]]
     assert row.tolist() == pytest.approx([float(one) for one in stated], abs=0.006)
