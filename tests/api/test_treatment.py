@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
+from scipy import stats
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 
@@ -53,6 +55,25 @@ def test_a_confounder_is_adjusted_for_and_modifies_nothing(confounded):
     assert terms["prognostic"].conf_high < 0.2
     assert holds(overall["average"], 1)
     assert holds(overall["variance"], 1)
+
+
+def test_with_uneven_overlap_the_test_is_that_of_weighted_least_squares():
+    """Here the unweighted regression of the same scores has a far smaller statistic."""
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(4000, 2)), columns=["modifier", "site"])
+    chance = np.where(x.site > 0, 0.5, 0.05)
+    arm = (rng.random(4000) < chance).astype(int)
+    y = 0.25 * arm * x.modifier + rng.normal(size=4000)
+    effect = TreatmentEffect(y, arm, probability=chance)
+    p_value = leftout.importance(x, effect, **QUICK).table().p_value[0]
+
+    scores, precision = y * (arm - chance) / (chance * (1 - chance)), chance * (1 - chance)
+    plain, weighted = (
+        sm.WLS(scores, sm.add_constant(x), weights).fit(cov_type="HC1").tvalues["modifier"]
+        for weights in (1.0, precision)
+    )
+    assert weighted > plain + 1
+    assert stats.norm.isf(p_value / 2) == pytest.approx(weighted, abs=0.4)
 
 
 def test_fifths_and_predictions_follow_the_true_effect(confounded):

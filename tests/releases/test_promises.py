@@ -3,11 +3,13 @@
 import json
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
 import leftout
+from manual.pages import has_examples, rerun
 from tests.releases.surface import flags, printed_terms, signatures, views
 
 HERE = Path(__file__).parent
@@ -48,6 +50,15 @@ def test_a_saved_file_gives_the_same_numbers_in_every_view(name, old, tmp_path):
             assert list(now[view])[: len(columns)] == list(columns)
             for column, values in columns.items():
                 assert now[view][column] == pytest.approx(values, rel=1e-9, abs=1e-300, nan_ok=True)
+
+
+@pytest.mark.parametrize("page", sorted(HERE.glob("*-manual/*.md")), ids=lambda page: page.stem)
+def test_the_programs_of_an_earlier_manual_run(page, tmp_path):
+    """Each file has the code of one page, as that release showed it. A failed command raises."""
+    matplotlib.use("agg")
+    text = page.read_text(encoding="utf-8")
+    assert has_examples(text)
+    rerun(text, tmp_path)
 
 
 def test_a_program_that_gives_every_argument_runs(linear_table, tmp_path):
