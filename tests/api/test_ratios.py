@@ -139,7 +139,8 @@ def test_ratios_are_saved_drawn_exported_and_reported(fit, tmp_path):
 
 def test_another_reference_level_gives_the_same_comparisons():
     table, arguments = linear("odds")
-    stage = pd.cut(table.pop("a"), [-np.inf, -0.8, 0.6, 3.2, np.inf], labels=[1, 2, 3, 4])
+    stage = pd.cut(table.pop("a"), [-np.inf, -0.8, 0.6, np.inf], labels=[1, 2, 3])
+    stage = stage.cat.add_categories(4).mask(stage.index < 2, 4)
     fit = leftout.fit(table.assign(stage=stage), **arguments, learner=LEARNERS["odds"], **QUICK)
     usual, chosen = (
         fit.effects("stage", scale="ratio", reference=one) for one in (None, {"stage": 1})

@@ -105,7 +105,7 @@ def methods(record: Record) -> list[str]:
         chance = (
             "a chance of treatment that was estimated from all variables by additive models and "
             "trees, and kept above 2% of each arm's share; rows were weighted by p(1 - p) in "
-            "learning the effect (Nie and Wager, 2021)"
+            "learning and testing the effect (Nie and Wager, 2021)"
         )
     return [
         f"The conditional effect was the difference in the {mean_outcome(record)} between "
