@@ -75,7 +75,8 @@ def _of_wide(seed: int) -> Problem:
     name = wide.REAL[seed % len(wide.REAL)]
     table, y = wide.real_outcome(name)
     first = table.columns[-1]
-    return Problem(name, table, {"y": y, "groups": [first], "repeats": 1}, {first: np.nan})
+    arguments = {"y": y, "groups": [first], "repeats": 1, "order": False}
+    return Problem(name, table, arguments, {first: np.nan})
 
 
 def _of_sparse(seed: int) -> Problem:
