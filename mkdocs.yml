@@ -22,6 +22,7 @@ nav:
       - guide-churn.md
       - guide-wide.md
       - treatments.md
+      - r.md
       - questions.md
   - Your table:
       - columns.md
@@ -36,7 +37,6 @@ nav:
       - limits.md
   - Other tools:
       - learners.md
-      - r.md
       - migrating.md
   - Reference:
       - python.md

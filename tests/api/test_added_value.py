@@ -11,6 +11,7 @@ from sksurv.util import Surv
 import leftout
 from benchmarks.risks import cohorts
 from leftout import InputError, Survival
+from leftout.results.text.added_value import _row
 
 QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1}
 THRESHOLDS = [0.2, 0.4]
@@ -171,3 +172,12 @@ def test_validation_takes_the_horizons_that_the_new_rows_reach():
     )
     assert validation.table().horizon.dropna().unique().tolist() == [1, 3]
     assert "5" in validation.diagnostics.decisions[0]
+
+
+@pytest.mark.parametrize(
+    ("low", "printed"), [(0.0002, "<0.001 to 0.013"), (-0.0002, "0.000 to 0.013")]
+)
+def test_a_printed_interval_reaches_zero_only_if_the_true_one_does(low, printed):
+    row = {"measure": "auc", "threshold": np.nan, "without": 0.686, "with": 0.691}
+    row |= {"difference": 0.005, "conf_low": low, "conf_high": 0.013}
+    assert _row(row).cells[-1] == printed

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,6 +137,14 @@ def test_ratios_are_saved_drawn_exported_and_reported(fit, tmp_path):
     page = (tmp_path / "a.html").read_text()
     assert "Vansteelandt" in page
     assert "<i>yes" not in page
+
+
+def test_the_printout_sets_an_indicator_against_zero():
+    table, arguments = linear("odds")
+    table = table.assign(treated=np.arange(len(table)) % 2)
+    fit = leftout.fit(table, **arguments, learner=LEARNERS["odds"], **QUICK)
+    printout = str(fit.effects(["treated", "b"], scale="ratio"))
+    assert re.search(r"^treated +1 against 0 .*^b +per unit ", printout, re.M | re.S)
 
 
 def test_another_reference_level_gives_the_same_comparisons():

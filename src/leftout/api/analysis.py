@@ -80,7 +80,7 @@ def importance(
         on all rows, as the paper does.
     repeats : int
         How often the rows are split afresh. By default 3 times under 750 rows, twice under 1,500,
-        and otherwise once.
+        and otherwise once. A table of many columns gets fewer, since it costs more.
     by : column name, or array of shape (rows,)
         Also estimate importance within each of these subgroups. The column stays a predictor.
     weights : column name, or array of shape (rows,)

@@ -186,7 +186,9 @@ class Effects(Answer):
                 low, high = np.log([row.conf_low, row.conf_high])
             estimate, interval = _numbers(row, self._ratio)
             text = f"{estimate} ({interval})" if interval else estimate
-            rows.append(RatioRow(name, _contrast(slope, names), slope.estimate, low, high, text))
+            rows.append(
+                RatioRow(name, self._contrast(slope, names), slope.estimate, low, high, text)
+            )
         label = f"{wording.ratio_name(names.diagnostics())}, with {options.percent} interval"
         return RatioForest(rows, label, svg=svg)
 
@@ -236,7 +238,11 @@ class Effects(Answer):
         row_notes = {term: self._row_note(term, term in turning, names) for term in terms}
         rows = [
             Row(
-                (names.of(slope.term), _contrast(slope, names), *_numbers(numbers, self._ratio)),
+                (
+                    names.of(slope.term),
+                    self._contrast(slope, names),
+                    *_numbers(numbers, self._ratio),
+                ),
                 note=_shared_note(slope, names) or row_notes.pop(slope.term, ""),
             )
             for slope, numbers in zip(slopes, table.itertuples(), strict=True)
@@ -269,6 +275,14 @@ class Effects(Answer):
             f"{options.percent} interval",
         )
         return Table(header, [RowGroup("", rows)], text_columns=2, notes=notes)
+
+    def _contrast(self, slope: Slope, names: DisplayNames) -> str:
+        if slope.compared:
+            levels = [names.level(slope.term, level) for level in slope.compared]
+            return " against ".join(levels) + slope.contrast[len(" - ".join(slope.compared)) :]
+        if any(one.term == slope.term and one.values == (0, 1) for one in self._own_curves):
+            return slope.contrast.replace("per unit", "1 against 0")
+        return slope.contrast
 
     def _row_note(self, term: str, turns: bool, names: DisplayNames) -> str:
         if term in self._without_curve:
@@ -307,15 +321,6 @@ def _clearest(slopes: Sequence[Slope]) -> list[int]:
 def _shared_note(slope: Slope, names: DisplayNames) -> str:
     others = listed([names.of(one) for one in slope.shared_with], most=2)
     return others and f"with {others}"
-
-
-def _contrast(slope: Slope, names: DisplayNames) -> str:
-    if not slope.compared:
-        return slope.contrast
-    levels = [names.level(slope.term, level) for level in slope.compared]
-    rest = slope.contrast[len(" - ".join(slope.compared)) :]
-    is_plain = slope.contrast.startswith(" - ".join(slope.compared)) and "-" not in "".join(levels)
-    return (" - " if is_plain else " against ").join(levels) + rest
 
 
 def _numbers(row: Any, ratio: str) -> tuple[str, str]:

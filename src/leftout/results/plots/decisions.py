@@ -79,7 +79,7 @@ class DecisionPlot:
     def _decisions(self, ax: Axes) -> None:
         ax.axhline(0, **_TREATING_NONE)
         for threshold in self._marked if len(self._marked) <= _MOST_MARKED else ():
-            ax.axvline(threshold, color=RULE, linewidth=0.5, linestyle=(0, (2, 3)), zorder=0)
+            ax.axvline(threshold, color=RULE, linewidth=4, alpha=0.15, zorder=0)
         ax.plot(self._thresholds, self._treating_all, **_TREATING_ALL)
         for model, style in zip(self._models, self._styles, strict=True):
             line: dict[str, Any] = style | {"marker": "", "linewidth": 1.3}

@@ -13,9 +13,10 @@ from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
 from leftout.results.section import Block, Folded, Plot, Row, RowGroup, Section, Table
 from leftout.results.text import citations, wording
-from leftout.results.text.formatting import rounded
+from leftout.results.text.formatting import rounded, with_decimals
 from leftout.results.text.question_methods import CONCORDANCE
 
+_DECIMALS = {"brier": 4, "net_benefit": 4, "auc": 3, "c_index": 3}
 _NAMES = {
     "auc": "AUC",
     "c_index": "C-index",
@@ -111,7 +112,7 @@ class AddedValueText:
             "The difference is the value with the term minus that without. For the Brier score "
             "less is better, and for the two measures of calibration 1 is best.",
             "The intervals are not adjusted for their number. One that holds zero does not show "
-            "that a term adds nothing, which the importance tests with more power.",
+            "that a term adds nothing. The test of its importance has more power.",
         ]
         if rest := len(self.leading) - len(terms):
             notes.append(f"Not shown: {counted(rest, 'term')} with less to add. table() has all.")
@@ -138,20 +139,16 @@ def _row(row: dict[str, Any]) -> Row:
     name = _NAMES[row["measure"]] + (
         "" if np.isnan(row["threshold"]) else f" at {100 * row['threshold']:.4g}%"
     )
-    decimals = (
-        4
-        if row["measure"] in ("brier", "net_benefit")
-        else 3
-        if row["measure"] in ("auc", "c_index")
-        else 2
-    )
+    decimals = _DECIMALS.get(row["measure"], 2)
     values = (
         "not known" if np.isnan(one) else f"{one:z.{decimals}f}"
         for one in (row["without"], row["with"])
     )
     if np.isnan(row["conf_low"]):
         return Row((name, *values, "", ""))
+    numbers = row["difference"], row["conf_low"], row["conf_high"]
+    holds_zero = row["conf_low"] <= 0 <= row["conf_high"]
     difference, low, high = (
-        f"{row[one]:z.{decimals}f}" for one in ("difference", "conf_low", "conf_high")
+        with_decimals(round(one, decimals) if holds_zero else one, decimals) for one in numbers
     )
     return Row((name, *values, difference, f"{low} to {high}"))

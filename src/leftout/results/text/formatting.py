@@ -69,7 +69,7 @@ def rounded(estimate: float, low: float, high: float, largest: float = 0.0) -> R
         decimals = min(decimals, _decimals(high - low, 2))
     if low <= 0 <= high:
         estimate = round(estimate, decimals)
-    return Rounded(*(_with_decimals(value, decimals) for value in (estimate, low, high)))
+    return Rounded(*(with_decimals(value, decimals) for value in (estimate, low, high)))
 
 
 def rounded_ratio(estimate: float, low: float, high: float) -> Rounded:
@@ -95,13 +95,13 @@ def _decimals(value: float, digits: int) -> int:
     return digits - 1 - math.floor(math.log10(abs(value)))
 
 
-def _with_decimals(value: float, decimals: int) -> str:
+def with_decimals(value: float, decimals: int) -> str:
     """An interval that only just misses zero must not seem to reach it."""
     if not math.isfinite(value):
         return f"{value:g}"
     if value and round(value, decimals) == 0:
         unit = math.copysign(10.0**-decimals, value)
-        return ("<" if value > 0 else ">") + _with_decimals(unit, decimals)
+        return ("<" if value > 0 else ">") + with_decimals(unit, decimals)
     if -6 <= decimals <= 8:
         return f"{round(value, decimals):z,.{max(decimals, 0)}f}"
     if value == 0:

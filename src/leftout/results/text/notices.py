@@ -78,7 +78,7 @@ _WARNINGS = {
     Cause.FEW_ROWS: "There are in effect only {rows}{where}, and intervals need about {enough}. "
     "Collect more data, or read them as rough.",
     Cause.DOMINANT_ROWS: "Three rows{where} hold {share:.0%} of the outcome's variance, so the "
-    "intervals are rough. Check those rows. A transformed outcome such as its log helps, and so "
+    "intervals are rough. Look for outliers. A transformed outcome such as its log helps, and so "
     "does an earlier horizon for a censored time.",
     Cause.FEW_IN_A_CLASS: "There are too few events{where}: class {label!r} has in effect {rows}, "
     "and intervals need about {enough}. Collect more data, merge classes, or read the intervals as "
@@ -117,8 +117,8 @@ _WARNINGS = {
     Cause.NO_NOISE: "The columns together give the outcome away: they explain over 99% of its "
     "variance, and intervals need some noise to hold. Drop any that were derived from the outcome.",
     Cause.EXTRAPOLATION: "Values far outside the training range occur in {rows} of the new table, "
-    "in {names}. Apart from times, each was held at half that range beyond it, or left out if it "
-    "is far further. Check those rows, whose predictions are extrapolations.",
+    "in {names}. Check those rows, whose predictions are extrapolations. Unless it is a time, such "
+    "a value was moved to half the range's length beyond its end, or if extreme, taken as a gap.",
     Cause.NOT_SHOWN_TO_VARY: "The effect was not shown to vary, so the differences between these "
     "predictions may be noise. Do not choose whom to treat by them.",
     Cause.HIERARCHIES_DIFFER: "The hierarchy differs between the imputed tables. Only the groups "
