@@ -36,7 +36,7 @@ def true_importance(n: int) -> np.ndarray:
 
 
 def complete_table(n: int, rng: np.random.Generator) -> pd.DataFrame:
-    values = rng.multivariate_normal(np.zeros(len(COLUMNS)), _COVARIANCE, n)
+    values = rng.multivariate_normal(np.zeros(len(COLUMNS)), _COVARIANCE, n, method="cholesky")
     frame = pd.DataFrame(values, columns=COLUMNS)
     return frame.assign(y=values @ _slopes(n) + rng.normal(size=n))
 

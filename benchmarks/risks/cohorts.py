@@ -44,7 +44,8 @@ def with_outcome(
 
 def linear_columns(n: int, rng: np.random.Generator) -> tuple[pd.DataFrame, Floats]:
     """With their index."""
-    cells = rng.multivariate_normal(np.zeros(len(SLOPES)), _COVARIANCE, n)
+    # The default method turns the same seed into other rows on another processor.
+    cells = rng.multivariate_normal(np.zeros(len(SLOPES)), _COVARIANCE, n, method="cholesky")
     return pd.DataFrame(cells, columns=list(SLOPES)), cells @ list(SLOPES.values())
 
 

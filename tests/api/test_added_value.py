@@ -102,7 +102,7 @@ def test_added_value_is_saved_drawn_exported_and_reported(fit, tmp_path):
 
 
 def test_competing_causes_weights_clusters_and_horizons_are_served():
-    table = cohort(1200, 2)[["a", "e", "time", "died"]]
+    table = cohort(2400, 2)[["a", "e", "time", "died"]]
     table = table.assign(
         died=table.died * (1 + (table.index % 3 == 0)), w=1 + table.index % 2, site=table.index // 4
     )
