@@ -153,7 +153,7 @@ class Leaves:
             return ((halves ^ lefts) & (splits & halves[-1]) == 0).astype(np.float32)
 
         low, high = reaches(0, count // 2), reaches(count // 2, count - count // 2)
-        high *= (values[..., None] / self._unit).astype(np.float32)
+        high *= np.round(values[..., None] / self._unit).astype(np.float32)
         return (high.mT @ low).astype(np.int32).reshape(len(trees), 2**count)
 
     def _routes(self, values: Floats) -> Integers:
@@ -171,8 +171,12 @@ class Leaves:
 
     @cached_property
     def _unit(self) -> np.float32:
-        """No sum of the trees has more than 2**30 of them."""
-        return np.float32(np.abs(self.value).max(axis=0).sum() / 2**30 + 1e-30)
+        """No sum of the trees has more than 2**30 of them, and no leaf more than 2**23.
+
+        Single precision then adds a tree's leaves exactly, in whatever order a processor takes.
+        """
+        largest = np.abs(self.value).max(axis=0)
+        return np.float32(max(largest.sum() / 2**30, largest.max(initial=0) / 2**23) + 1e-30)
 
     @cached_property
     def _full_tables(self) -> Integers:
