@@ -36,15 +36,21 @@ def _cell(name: str, changes: pd.Series, seeds: pd.Series) -> str:
     if np.isnan(value):
         return ""
     text = f"{value:+.{digits}f} ({error:.{digits}f})" if value or error else "0"
-    return f"**{text}**" if abs(value) > 2 * error else text
+    return _marked(text, value, error)
+
+
+def _marked(text: str, change: float, error: float) -> str:
+    return f"**{text}**" if abs(change) > 2 * error else text
 
 
 def _row(label: str, panel: Panel, records: list[Record]) -> Record:
     without, default = (_statistics(records, one) for one in (label, DEFAULT))
     cells = {name: _cell(name, without[name] - default[name], default.seed) for name in _DIGITS}
-    # Other variants share the default's training, so their times cannot be compared with it.
-    is_timed = MECHANISMS[label].stage == "training"
-    time = f"{without.Seconds.median() / default.Seconds.median():.2f}" if is_timed else ""
+    time = ""
+    if (stage := MECHANISMS[label].stage) != "inference":
+        ratios = np.log(without.Seconds / _statistics(records, stage).Seconds)
+        mean, error = rate(ratios, default.seed)
+        time = _marked(f"{np.exp(mean):.2f} ({np.exp(mean) * error:.2f})", mean, error)
     return {"Without": label, "Panel": f"{panel}, {len(records)}", **cells, "Time": time}
 
 

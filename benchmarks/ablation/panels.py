@@ -7,7 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LinearRegression
+from scipy import special
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer
 from sklearn.tree import DecisionTreeRegressor
 
 import leftout
@@ -34,6 +37,9 @@ Panel = Literal[
     "batches",
     "crossing",
     "effect",
+    "overlap",
+    "splines",
+    "missed",
 ]
 _MOST_ROWS, _MOST_CELLS = 1500, 75_000
 """A cell of the grid is scaled down to these, since it is fitted a dozen times."""
@@ -130,6 +136,35 @@ def _of_effect(seed: int) -> Problem:
     return Problem(study.design, table, arguments, truths, "mse")
 
 
+def _of_overlap(seed: int) -> Problem:
+    """The chance of the treatment runs from about 5% to 95%."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.uniform(-1, 1, (1500, 4)) * np.sqrt(3)).add_prefix("x")
+    arm = rng.random(1500) < special.expit(1.7 * table.x0)
+    y = (table.x0 + 0.17 * arm * table.x1 + rng.normal(size=1500)) / 3
+    truths = {"x0": 0.0, "x1": (0.17 / 3) ** 2, "x2": 0.0, "x3": 0.0}
+    arguments = {"y": leftout.TreatmentEffect(y, arm), "groups": list(truths), "repeats": 1}
+    return Problem("overlap", table, arguments, truths, "mse")
+
+
+def _of_splines(seed: int) -> Problem:
+    """A learner of the user's, with many degrees of freedom for each of ten useless columns."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.uniform(size=(3000, 10))).add_prefix("x")
+    learner = make_pipeline(SplineTransformer(12), Ridge())
+    arguments = {"y": rng.normal(size=3000), "learner": learner, "repeats": 1}
+    return Problem("splines", table, arguments, dict.fromkeys(table, 0.0))
+
+
+def _of_missed(seed: int) -> Problem:
+    """A product that is too weak to be found among 500 columns."""
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(rng.normal(size=(300, 500))).add_prefix("x")
+    y = 0.3 * table.x0 * table.x1 + rng.normal(size=300)
+    truths = dict.fromkeys(["x0", "x1"], 0.09 / 1.09)
+    return Problem("missed", table, {"y": y, "groups": list(truths), "repeats": 1}, truths)
+
+
 _AWKWARD: list[tuple[Suite, str, int]] = [
     *(("core", name, 1500) for name in ("six", "proxy")),
     *(("stress", name, 1500) for name in ("tree", "product", "dense", "tiles", "districts")),
@@ -145,11 +180,14 @@ PANELS: dict[Panel, Callable[[int], Problem]] = {
     "real": partial(_of_scenarios, [("real", name, 1500) for name in SOURCES], repeats=1),
     "awkward": partial(_of_scenarios, _AWKWARD, repeats=1),
     "small": partial(_of_scenarios, [("real", name, 500) for name in SOURCES]),
-    "long": partial(_of_scenarios, [("stress", "friedman", 20_000), ("core", "proxy", 20_000)]),
+    "long": partial(_of_scenarios, [("stress", "friedman", 50_000), ("core", "proxy", 50_000)]),
     "wide": _of_wide,
     "sparse": _of_sparse,
     "hidden": _of_hidden,
     "batches": _of_batches,
     "crossing": _of_crossing,
     "effect": _of_effect,
+    "overlap": _of_overlap,
+    "splines": _of_splines,
+    "missed": _of_missed,
 }

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from benchmarks.ablation.mechanisms import MECHANISMS
+from benchmarks.ablation.mechanisms import MECHANISMS, Stage
 from benchmarks.ablation.panels import PANELS, Panel
 from benchmarks.runner import Record
 from leftout.api.analysis import untrained
@@ -23,15 +23,20 @@ def variants(panel: Panel, seed: int, labels: list[str]) -> Record:
     arguments = problem.arguments | {"random_state": seed, "n_jobs": 1}
     fit, request = untrained(problem.table, **arguments)
     records = {DEFAULT: _measured(fit, request, problem.measure)}
-    for label in labels:
-        mechanism = MECHANISMS[label]
-        if mechanism.stage == "training":
-            other = untrained(problem.table, settings=mechanism.settings, **arguments)[0]
+
+    def measured(stage: Stage, settings: Settings) -> Record:
+        if stage == "training":
+            other = untrained(problem.table, settings=settings, **arguments)[0]
         else:
-            other = _with_settings(fit, mechanism.settings)
-        if mechanism.stage == "inference":
+            other = _with_settings(fit, settings)
+        if stage == "inference":
             other._cached = fit._cached
-        records[label] = _measured(other, request, problem.measure)
+        return _measured(other, request, problem.measure)
+
+    stages = {label: MECHANISMS[label].stage for label in labels}
+    records |= {label: measured(stages[label], MECHANISMS[label].settings) for label in labels}
+    # The first run has paid for compiling, so times are set beside a second one of the same stages.
+    records |= {stage: measured(stage, Settings()) for stage in {*stages.values()} - {"inference"}}
     truths = [problem.truths[term] for term in request.groups]
     n_rows, n_columns = problem.table.shape
     about = {"name": problem.name, "n_rows": n_rows, "n_columns": n_columns, "truth": truths}
