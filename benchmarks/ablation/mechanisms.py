@@ -37,8 +37,9 @@ def _without(learner: str, *panels: Panel) -> Mechanism:
     return _training("stack.base_learners", others, "grid", *panels)
 
 
-def _projection(name: str, value: Any) -> Mechanism:
-    return Mechanism("projection", {f"projection.{name}": value}, ("grid", "real", "awkward"))
+def _projection(name: str, value: Any, *panels: Panel) -> Mechanism:
+    panels = ("grid", "real", "awkward", *panels)
+    return Mechanism("projection", {f"projection.{name}": value}, panels)
 
 
 def _inference(name: str, value: Any, *panels: Panel) -> Mechanism:
@@ -59,9 +60,9 @@ MECHANISMS = {
     "Dropping needless base learners": _training("stack.negligible_gain", -inf, "long"),
     "Projection: recalibration": _projection("excess_slope", 1e9),
     "Projection: selected terms": _projection("selected_terms", 0),
-    "Projection: surcharge": _projection("surcharge", 0.0),
+    "Projection: surcharge": _projection("surcharge", 0.0, "diamonds"),
     "Projection: ridge of lines": _projection("with_ridge", False),
-    "Projection: ridge of terms": _projection("ridge_terms", 0),
+    "Projection: ridge of terms": _projection("ridge_terms", 0, "diamonds"),
     "Projection: sparing masks without proxies": _projection("share_for_proxies", -inf),
     "Projection: trees": _projection("with_trees", False),
     "Linear score test": _inference("linear_share", 0.0),
@@ -72,7 +73,7 @@ MECHANISMS = {
     "Learned test: reduced variance": _inference("test_variance_factor", 0.0, "one tree"),
     "Second look at proxies": Mechanism("inference", {"proxies.confirms": False}, ("awkward",)),
     "Bias bound: residual error": _inference("residual_factor", 0.0, "linear"),
-    "Bias bound: reduced variance": _inference("reduced_variance_factor", 0.0, "real", "awkward"),
+    "Bias bound: reduced variance": _inference("reduced_variance_factor", 0.0, "real", "diamonds"),
     "Bias bound: full variance": _inference("full_variance_factor", 0.0, "real"),
     "Bias bound: optimism": _inference("optimism_factor", 0.0, "real", "awkward"),
     "Bias bound: nearest neighbours": _inference("inputs_for_neighbours", 0, "awkward"),

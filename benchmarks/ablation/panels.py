@@ -29,6 +29,7 @@ Panel = Literal[
     "censored",
     "real",
     "awkward",
+    "diamonds",
     "small",
     "long",
     "wide",
@@ -179,6 +180,8 @@ PANELS: dict[Panel, Callable[[int], Problem]] = {
     "censored": partial(_of_grid, outcome="censored time"),
     "real": partial(_of_scenarios, [("real", name, 1500) for name in SOURCES], repeats=1),
     "awkward": partial(_of_scenarios, _AWKWARD, repeats=1),
+    # Its columns are very close proxies of each other.
+    "diamonds": partial(_of_scenarios, [("real", "diamonds", 1500)], repeats=1),
     "small": partial(_of_scenarios, [("real", name, 500) for name in SOURCES]),
     "long": partial(_of_scenarios, [("stress", "friedman", 50_000), ("core", "proxy", 50_000)]),
     "wide": _of_wide,
