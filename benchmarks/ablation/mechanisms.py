@@ -78,6 +78,7 @@ MECHANISMS = {
     "Bias bound: optimism": _inference("optimism_factor", 0.0, "real", "awkward"),
     "Bias bound: nearest neighbours": _inference("inputs_for_neighbours", 0, "awkward"),
     "Allowance for missed signal": _inference("with_missed_signal", False, "missed"),
+    "Missed signal: products of factors": _inference("z_for_many_products", inf, "factors", "real"),
     "Score tests as bounds": _inference("score_bounds", False),
     "Log-rank residuals": _training("hazards.tests_by_log_rank", False, "censored"),
     "A hazard's periods": _training("hazards.most_periods", 1, "crossing"),

@@ -27,6 +27,7 @@ Panel = Literal[
     "linear",
     "one tree",
     "censored",
+    "factors",
     "real",
     "awkward",
     "diamonds",
@@ -56,9 +57,8 @@ class Problem(NamedTuple):
     measure: str = "r2"
 
 
-def _of_grid(seed: int, outcome: str | None = None, **arguments: Any) -> Problem:
-    cell = Cell.of(seed)
-    cell = replace(cell, outcome=outcome or cell.outcome)
+def _of_grid(seed: int, axes: dict[str, str] | None = None, **arguments: Any) -> Problem:
+    cell = replace(Cell.of(seed), **axes or {})
     n_rows = min(cell.n_rows, _MOST_ROWS)
     cell = replace(cell, n_rows=n_rows, n_columns=min(cell.n_columns, _MOST_CELLS // n_rows))
     sample = Sample(cell, seed)
@@ -177,7 +177,8 @@ PANELS: dict[Panel, Callable[[int], Problem]] = {
     # Some safeguards are for a learner of the user's that is too stiff, or that overfits.
     "linear": partial(_of_grid, learner=LinearRegression()),
     "one tree": partial(_of_grid, learner=DecisionTreeRegressor(min_samples_leaf=5)),
-    "censored": partial(_of_grid, outcome="censored time"),
+    "censored": partial(_of_grid, axes={"outcome": "censored time"}),
+    "factors": partial(_of_grid, axes={"columns": "factors", "signal": "product"}),
     "real": partial(_of_scenarios, [("real", name, 1500) for name in SOURCES], repeats=1),
     "awkward": partial(_of_scenarios, _AWKWARD, repeats=1),
     # Its columns are very close proxies of each other.

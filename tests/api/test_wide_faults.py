@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression
 
 import leftout
 
@@ -93,3 +94,15 @@ def test_separable_classes_do_not_widen_the_marginal_intervals_of_noise(width):
     X[["g0", "g1", "g2", "g3"]] += 7 * np.eye(4)[classes]
     result = leftout.importance(X, classes, outcome_type="multiclass", kind="marginal", **QUICK)
     assert result.table().conf_high[4:].median() < 0.1
+
+
+def test_the_upper_limit_allows_for_a_missed_product_of_two_factors():
+    """The linear learner misses it all, and no two levels hold more than a fifth of it."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(6, size=(1500, 4))
+    table = pd.DataFrame(np.array(list("uvwxyz"))[codes], columns=list("abcd"))
+    signs = 2 * (codes % 2) - 1
+    y = 0.4 * signs[:, 0] * signs[:, 1] + rng.normal(size=1500)
+    rows = leftout.importance(table, y, learner=LinearRegression(), repeats=1).table()
+    assert (rows.conf_high[:2] > 0.16 / 1.16).all()
+    assert (rows.conf_high[2:] < 0.04).all()

@@ -10,6 +10,7 @@ from scipy import linalg
 
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.caching import cached_property
+from leftout.data.columns.encoding import InputKind
 from leftout.inference.held_out import HeldOut
 from leftout.regression.scores import curve_scores, line_scores, product_scores
 from leftout.regression.screening import centred_within_range, leading_components
@@ -54,7 +55,8 @@ class MissedSignal:
             )
             curves = curve_scores(values, signals, weights, held_out.settings.regression)
             best[asked] = np.maximum(
-                curves.sum(axis=1, dtype=float) * self._to_mean_square, self._products(asked, mask)
+                curves.sum(axis=1, dtype=float) * self._to_mean_square,
+                self._products(asked, mask),
             )
             for term, own in zip(terms, members, strict=True):
                 single = self._limit(np.maximum(best, lines)[own].max(initial=0), noise[term])
@@ -84,21 +86,48 @@ class MissedSignal:
         return leading_components(residuals / self._scale, self._design, most)
 
     def _products(self, asked: Booleans, mask: int) -> Floats:
-        """For each asked input, its best product with one that is visible under the mask."""
+        """For each asked input, its column's best product with one that is visible under the mask.
+
+        A product of factors is spread over those of their levels, so these are also judged
+        together, by what they explain beyond chance.
+        """
         held_out, weights, owner = self._held_out, self._design.relative_weights, self._inputs.owner
         visible = ~held_out.on_inputs(held_out.question.masks[mask]) & self._inputs.is_even
         ranked = self._ranked
         room = int(self._settings.multiplications / (len(weights) * max(asked.sum(), 1)))
         partners, inputs = np.sort(ranked[visible[ranked]][: max(room, 1)]), np.flatnonzero(asked)
-        second, signals, best = (
-            self._of(partners),
-            self._residuals(mask),
-            np.zeros(len(inputs)),
-        )
-        for some in slices(len(inputs), _CELLS_AT_ONCE // len(partners)) if len(partners) else ():
-            scores = product_scores(self._of(inputs[some]), second, signals, weights)
-            best[some] = (scores * (owner[inputs[some], None] != owner[partners])).max(axis=1)
-        return best * self._to_mean_square
+        best = np.zeros(len(owner))
+        if not len(partners) or not len(inputs):
+            return best[asked]
+        second, signals = self._of(partners), self._residuals(mask)
+        by_chance = len(weights) * self._design.unclustered_variance(signals.T).sum()
+        columns, sizes = np.unique(owner[inputs], return_counts=True)
+        for some in slices(len(columns), _CELLS_AT_ONCE // (len(partners) * sizes.max())):
+            own = inputs[np.isin(owner[inputs], columns[some])]
+            scores = product_scores(self._of(own), second, signals, weights)
+            scores *= owner[own, None] != owner[partners]
+            together = self._of_columns(scores, own, partners, by_chance)
+            best[own] = np.maximum(scores.max(axis=1), np.repeat(together, sizes[some]))
+        return best[asked] * self._to_mean_square
+
+    def _of_columns(
+        self, scores: Floats, own: Integers, partners: Integers, by_chance: float
+    ) -> Floats:
+        """For each of the own columns, the best sum of the scores with one other's inputs."""
+        freedom = []
+        for axis, inputs in enumerate((own, partners)):
+            _, starts, sizes = np.unique(
+                self._inputs.owner[inputs], return_index=True, return_counts=True
+            )
+            # The indicators of a factor sum to one, so together they count its effect too often.
+            n_levels = np.add.reduceat(1 * (self._inputs.role[inputs] == InputKind.LEVEL), starts)
+            freedom.append(sizes - (n_levels > 2))
+            shares = np.expand_dims(freedom[-1] / sizes, 1 - axis).astype(np.float32)
+            scores = np.add.reduceat(scores, starts, axis) * shares
+        count = np.outer(*freedom).astype(np.float32)
+        beyond = scores - by_chance * count
+        is_clear = beyond > self._settings.z_for_many_products * by_chance * np.sqrt(2 * count)
+        return (beyond * is_clear).max(axis=1)
 
     def _of_pair(self, sides: Booleans, noise: float) -> float:
         """An interaction that is no plain product is spread over many, none of which pays its

@@ -49,6 +49,8 @@ class InferenceSettings:
     with_missed_signal: bool = True
     z_for_missed: float = 1.645
     """One-sided, since the largest of many matches overstates an effect already."""
+    z_for_many_products: float = 3.0
+    """Of the products of two factors' levels together. Below it, the best of them is the limit."""
     multiplications: float = 5e10
     """Past these, a column is multiplied only with the more relevant others."""
     inputs_of_a_side: int = 6
