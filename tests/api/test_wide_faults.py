@@ -102,7 +102,7 @@ def test_the_upper_limit_allows_for_a_missed_product_of_two_factors():
     codes = rng.integers(6, size=(1500, 4))
     table = pd.DataFrame(np.array(list("uvwxyz"))[codes], columns=list("abcd"))
     signs = 2 * (codes % 2) - 1
-    y = 0.4 * signs[:, 0] * signs[:, 1] + rng.normal(size=1500)
+    y = 0.25 * signs[:, 0] * signs[:, 1] + rng.normal(size=1500)
     rows = leftout.importance(table, y, learner=LinearRegression(), repeats=1).table()
-    assert (rows.conf_high[:2] > 0.16 / 1.16).all()
+    assert (rows.conf_high[:2] > 1 / 17).all()
     assert (rows.conf_high[2:] < 0.04).all()
