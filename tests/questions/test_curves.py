@@ -119,7 +119,7 @@ def test_a_long_printout_leads_with_the_clearest_slopes(linear_table, tmp_path):
     rows = [line.split()[0] for line in repr(effects).splitlines() if " to " in line]
     assert (rows[:2], rows.count("site")) == (["a", "b"], 4)
     effects.export(tmp_path / "all.md")
-    assert (tmp_path / "all.md").read_text().count(" - site ") == 39
+    assert (tmp_path / "all.md").read_text().count(" against site ") == 39
 
 
 def test_each_cut_point_and_each_horizon_has_a_curve(linear_table):

@@ -123,7 +123,7 @@ def sound(rng, n_rows):
         dose=rng.choice(np.arange(12) * 2.5, n_rows),
         date=pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(730, size=n_rows), "D"),
     )
-    season = np.sin(table.date.dt.dayofyear / 58)
+    season = np.sin(table.date.dt.day_of_year / 58)
     mean = table["1"] + np.sin(table.age / 8) + table.dose / 10 + (table.site == "a") + season
     return table.assign(y=table.y + mean, band=table.age // 10, warmth=season + table["2"])
 
