@@ -102,12 +102,15 @@ class MissedSignal:
         second, signals = self._of(partners), self._residuals(mask)
         by_chance = len(weights) * self._design.unclustered_variance(signals.T).sum()
         columns, sizes = np.unique(owner[inputs], return_counts=True)
+        has_several_inputs = sizes.max() > 1 or (np.diff(owner[partners]) == 0).any()
         for some in slices(len(columns), _CELLS_AT_ONCE // (len(partners) * sizes.max())):
             own = inputs[np.isin(owner[inputs], columns[some])]
             scores = product_scores(self._of(own), second, signals, weights)
             scores *= owner[own, None] != owner[partners]
-            together = self._of_columns(scores, own, partners, by_chance)
-            best[own] = np.maximum(scores.max(axis=1), np.repeat(together, sizes[some]))
+            best[own] = scores.max(axis=1)
+            if has_several_inputs:
+                together = self._of_columns(scores, own, partners, by_chance)
+                best[own] = np.maximum(best[own], np.repeat(together, sizes[some]))
         return best[asked] * self._to_mean_square
 
     def _of_columns(

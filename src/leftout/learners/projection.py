@@ -56,9 +56,7 @@ class KnownRows:
     outcome_screening: Screening | None = None
 
     def without_precision(self) -> "KnownRows":
-        design = self.training.design
-        assert design.precision is not None
-        design = replace(design.within(1 / design.precision), precision=None)
+        design = self.training.design.without_precision()
         ridge = Ridge(self.training.inputs.completed, design.weights).compact()
         return replace(self, training=replace(self.training, design=design), ridge=ridge)
 

@@ -20,6 +20,7 @@ from leftout.learners.workers import Workers
 from leftout.notices import Cause, Notice
 from leftout.questions.trained import Trained
 from leftout.results.text.notices import sentence
+from leftout.results.variation import may_be_chance
 
 _MASKS_AT_ONCE = 64
 
@@ -54,7 +55,7 @@ def new_predictions(trained: Trained, X: Any, without: Any) -> pd.DataFrame:
         )
     new = schema.read(X, without)
     trained.require_servable(new)
-    is_noise = (variation := trained.variation()) is not None and not variation.is_shown()
+    is_noise = may_be_chance(trained.variation())
     # Predictions have no printout, so a decision is told as a warning is.
     for notice in [*new.notices, *[Notice(Cause.NOT_SHOWN_TO_VARY)] * is_noise]:
         warnings.warn(sentence(notice), ReliabilityWarning, stacklevel=3)

@@ -82,7 +82,7 @@ def _likelihoods(table: Training) -> tuple[SamplingDesign, list[Likelihood]]:
         ones = np.ones(len(table))
         return design, [GeneralisedLinear(one, Link.LOGIT, ones) for one in table.targets.T]
     mean = float(design.mean(outcome.values))
-    sampling = replace(design.within(1 / outcome.exposure), precision=None)
+    sampling = design.without_precision()
     return sampling, [GeneralisedLinear(outcome.values / mean, Link.LOG, outcome.exposure * mean)]
 
 

@@ -15,7 +15,7 @@ from leftout.results.labels import DisplayNames
 from leftout.results.options import TableOptions
 from leftout.results.section import Section, Table
 from leftout.results.text import printout, treatment
-from leftout.results.variation import Variation
+from leftout.results.variation import Variation, may_be_chance
 
 if TYPE_CHECKING:
     from leftout.results.plots.drawing import Drawing, Noted
@@ -52,9 +52,9 @@ class Answer(ABC):
         """A plot travels without its printout."""
         from leftout.results.plots.drawing import Noted
 
-        variation = self._variation(options.level)
-        is_sound = variation is None or variation.is_shown(options.level)
-        return drawing if is_sound else Noted(drawing, treatment.MAY_BE_CHANCE)
+        if may_be_chance(self._variation(options.level), options.level):
+            return Noted(drawing, treatment.MAY_BE_CHANCE)
+        return drawing
 
     def _section_alone(self, options: TableOptions, names: DisplayNames) -> Section:
         """Where no other answer stands before it."""

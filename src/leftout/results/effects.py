@@ -180,6 +180,7 @@ class Effects(Answer):
 
         slopes = [self._slopes[at] for at in _clearest(self._slopes)]
         table, rows = self._with_intervals(slopes, options.level), []
+        indicators = self._indicators
         for slope, row in zip(slopes, table.itertuples(), strict=True):
             name = " ".join(filter(None, [names.of(slope.term), _shared_note(slope, names)]))
             with np.errstate(divide="ignore"):
@@ -187,7 +188,7 @@ class Effects(Answer):
             estimate, interval = _numbers(row, self._ratio)
             text = f"{estimate} ({interval})" if interval else estimate
             rows.append(
-                RatioRow(name, self._contrast(slope, names), slope.estimate, low, high, text)
+                RatioRow(name, _contrast(slope, names, indicators), slope.estimate, low, high, text)
             )
         label = f"{wording.ratio_name(names.diagnostics())}, with {options.percent} interval"
         return RatioForest(rows, label, svg=svg)
@@ -232,7 +233,7 @@ class Effects(Answer):
         self, shown: Sequence[int], options: TableOptions, names: DisplayNames
     ) -> Table:
         slopes = [self._slopes[at] for at in shown]
-        table = self._with_intervals(slopes, options.level)
+        table, indicators = self._with_intervals(slopes, options.level), self._indicators
         terms = dict.fromkeys(slope.term for slope in slopes if not slope.shared_with)
         turning = {one.term for one in self._own_curves if one.turns(options.level)} & terms.keys()
         row_notes = {term: self._row_note(term, term in turning, names) for term in terms}
@@ -240,7 +241,7 @@ class Effects(Answer):
             Row(
                 (
                     names.of(slope.term),
-                    self._contrast(slope, names),
+                    _contrast(slope, names, indicators),
                     *_numbers(numbers, self._ratio),
                 ),
                 note=_shared_note(slope, names) or row_notes.pop(slope.term, ""),
@@ -276,13 +277,9 @@ class Effects(Answer):
         )
         return Table(header, [RowGroup("", rows)], text_columns=2, notes=notes)
 
-    def _contrast(self, slope: Slope, names: DisplayNames) -> str:
-        if slope.compared:
-            levels = [names.level(slope.term, level) for level in slope.compared]
-            return " against ".join(levels) + slope.contrast[len(" - ".join(slope.compared)) :]
-        if any(one.term == slope.term and one.values == (0, 1) for one in self._own_curves):
-            return slope.contrast.replace("per unit", "1 against 0")
-        return slope.contrast
+    @property
+    def _indicators(self) -> set[str]:
+        return {one.term for one in self._own_curves if one.values == (0, 1)}
 
     def _row_note(self, term: str, turns: bool, names: DisplayNames) -> str:
         if term in self._without_curve:
@@ -321,6 +318,15 @@ def _clearest(slopes: Sequence[Slope]) -> list[int]:
 def _shared_note(slope: Slope, names: DisplayNames) -> str:
     others = listed([names.of(one) for one in slope.shared_with], most=2)
     return others and f"with {others}"
+
+
+def _contrast(slope: Slope, names: DisplayNames, indicators: set[str]) -> str:
+    if slope.compared:
+        levels = [names.level(slope.term, level) for level in slope.compared]
+        return " against ".join(levels) + slope.contrast[len(" - ".join(slope.compared)) :]
+    if slope.term in indicators:
+        return slope.contrast.replace("per unit", "1 against 0")
+    return slope.contrast
 
 
 def _numbers(row: Any, ratio: str) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from leftout.results.performance import Performance
 from leftout.results.result import Result
 from leftout.results.section import Section, Table
 from leftout.results.text.validation import Comparison
+from leftout.results.variation import may_be_chance
 from leftout.results.view import View
 
 if TYPE_CHECKING:
@@ -101,8 +102,7 @@ class Validation(Result):
         return self._internal_diagnostics
 
     def _verdict(self, options: TableOptions, names: DisplayNames) -> list[str]:
-        variation = self._internal_diagnostics.record.variation
-        if variation is None or variation.is_shown(options.level):
+        if not may_be_chance(self._internal_diagnostics.record.variation, options.level):
             return []
         return ["In the fit's own rows, nothing showed that the effect varies."]
 

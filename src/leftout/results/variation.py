@@ -32,3 +32,8 @@ class Variation:
 
     def is_shown(self, level: float = 0.95) -> bool:
         return self.p_value < 1 - level
+
+
+def may_be_chance(variation: Variation | None, level: float = 0.95) -> bool:
+    """Whether the outcome is a treatment's effect, and that was not shown to vary."""
+    return variation is not None and not variation.is_shown(level)

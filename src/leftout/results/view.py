@@ -11,6 +11,7 @@ from leftout.results.options import TableOptions
 from leftout.results.ranking import Ranking, ranking_of
 from leftout.results.record import Record
 from leftout.results.text import wording
+from leftout.results.variation import may_be_chance
 
 _ALL_TARGETS = {
     "horizon": "average over the horizons",
@@ -49,8 +50,7 @@ class View:
     @property
     def is_unranked(self) -> bool:
         """Whether the terms are those of a treatment's effect that was not shown to vary."""
-        variation = self.record.variation
-        return variation is not None and not variation.is_shown(self.options.level)
+        return may_be_chance(self.record.variation, self.options.level)
 
     @property
     def earlier_release(self) -> str | None:

@@ -61,6 +61,10 @@ class SamplingDesign:
     def with_precision(self, precision: Floats) -> "SamplingDesign":
         return replace(self.within(precision), precision=precision)
 
+    def without_precision(self) -> "SamplingDesign":
+        assert self.precision is not None
+        return replace(self.within(1 / self.precision), precision=None)
+
     @cached_property
     def relative_weights(self) -> Floats:
         """With a mean of one, as a loss takes them."""

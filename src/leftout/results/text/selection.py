@@ -13,6 +13,7 @@ from leftout.results.section import Block, Folded, Plot, Section, Table
 from leftout.results.text import wording
 from leftout.results.text.formatting import listed, number_format
 from leftout.results.text.treatment import MAY_BE_CHANCE
+from leftout.results.variation import may_be_chance
 
 _USUAL_TOLERANCES = (0.01, 0.05)
 _SHARES_OF_AN_EFFECT = (0.1, 0.25)
@@ -28,8 +29,7 @@ class PathText:
         self._diagnostics = names.diagnostics()
         self._measure = wording.measure_of(self._diagnostics).label
         self._number = number_format(np.hypot(self._losses.std_error, self._losses.resolution))
-        variation = self._diagnostics.record.variation
-        self._may_be_chance = variation is not None and not variation.is_shown(options.level)
+        self._may_be_chance = may_be_chance(self._diagnostics.record.variation, options.level)
         self._has_costs = any(step.cost != 1 for step in path.steps)
 
     def section(self, drawing: Callable[[], Any]) -> Section:
