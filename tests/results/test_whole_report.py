@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss
 
 import leftout
+from leftout.questions import report
 from tests.results.test_report import Page, report_of
 
 
@@ -91,3 +92,16 @@ def test_a_report_leaves_the_users_backend_unsettled(fit, tmp_path, monkeypatch)
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert loaded.strip() == "set()"
+
+
+def test_a_reports_interactions_are_in_r_squared_whatever_its_measure(fit, tmp_path, monkeypatch):
+    asked, interactions_of = [], report.interactions_of
+
+    def recorded(*arguments):
+        answer = interactions_of(*arguments)
+        asked.append(answer.diagnostics.settings["measure"])
+        return answer
+
+    monkeypatch.setattr(report, "interactions_of", recorded)
+    fit.report(tmp_path / "report.html", measure="auc")
+    assert asked == ["r2"]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from leftout.data.columns.changes import changes_made
 from leftout.data.phrases import counted
 from leftout.errors import InputError
+from leftout.estimand.measures import measure_name
 from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
 from leftout.questions.batches import are_many
@@ -144,7 +145,8 @@ def _of_usual(
     if len(fit.sample.columns) > 2:
         questions["The hierarchy"] = partial(hierarchy_of, fit, overall, measure)
     if len(fit.sample.columns) > 1:
-        questions["Interactions"] = partial(interactions_of, fit, overall, None, measure)
+        in_squares = measure_name(None, fit.sample.outcome.type)
+        questions["Interactions"] = partial(interactions_of, fit, overall, None, in_squares)
     further, omissions = _answered(questions)
     if len(gaps) > _MOST_COLUMNS_WITH_GAPS:
         rest = counted(len(gaps) - _MOST_COLUMNS_WITH_GAPS, "less important column")
