@@ -19,6 +19,8 @@ from sklearn.linear_model import LinearRegression
 import leftout
 
 HERE = Path(__file__).parent
+COMMANDS = ("run", "show", "pool", "predict", "validate", "example")
+_NEW_ROWS = pd.DataFrame({"a": [-1, 0, 2], "b": [0.5, np.nan, -1], "c": [0, 1, 0], "half": 1})
 
 
 def signatures():
@@ -30,7 +32,7 @@ def signatures():
             found[name] = [[base.__name__, "base", ""] for base in thing.__mro__[1:]]
             continue
         # A result is made by the library alone.
-        callables = {} if name in ("Result", "Fit") else {name: thing}
+        callables = {} if name in ("Result", "Fit", "Model") else {name: thing}
         for member, function in inspect.getmembers(thing, inspect.isfunction):
             if not member.startswith("_") and function.__module__.startswith("leftout"):
                 callables[f"{name}.{member}"] = function
@@ -50,7 +52,13 @@ def flags(command):
 
 
 def views(answer):
-    """Every table of an answer, under several options, and its printout."""
+    """Every table of an answer, under several options, and its printout. A model predicts."""
+    if hasattr(answer, "predict"):
+        return _numbers({"predictions": answer.predict(_NEW_ROWS).rename(columns=str)})
+    for further in ("fifths", "decision_curves"):
+        if hasattr(answer, further):
+            tables = {"table": answer.table(level=0.9), further: getattr(answer, further)()}
+            return _numbers(tables) | {"summary": repr(answer)}
     if hasattr(answer, "curves"):
         tables = {"table": answer.table(level=0.9), "curves": answer.curves()}
         return _numbers(tables) | {"summary": repr(answer)}
@@ -101,6 +109,9 @@ def save_examples():
     imputed = [gaps.assign(b=gaps.b.fillna(pd.Series(rng.normal(size=600)))) for _ in range(3)]
     wide = pd.DataFrame(rng.normal(size=(100, 320))).add_prefix("g")
     classes = pd.qcut(signal, 3, labels=["low", "middle", "high"])
+    risks = leftout.fit(gaps.drop(columns="copy"), follow_up, repeats=1)
+    arm = rng.random(600) < 0.5
+    effect = leftout.fit(table, leftout.TreatmentEffect(signal + arm * table.b, arm), repeats=1)
     answers = {
         "sets": leftout.importance(gaps, signal > 0, measure="auc", by="half", repeats=1),
         "hierarchy": fit.hierarchy(),
@@ -114,7 +125,14 @@ def save_examples():
             by_class=True
         ),
         "pooled": leftout.pool([leftout.importance(one, signal, **linear) for one in imputed]),
-        "wide": leftout.importance(wide, wide.g0 + rng.normal(size=100), kind="marginal"),
+        "wide": leftout.importance(
+            wide, wide.g0 + rng.normal(size=100), groups=list(wide)[:20], kind="marginal"
+        ),
+        "ratios": risks.effects(scale="ratio"),
+        "added-value": risks.added_value(),
+        "model": risks.model(),
+        "modifiers": effect.importance(),
+        "heterogeneity": effect.heterogeneity(),
     }
     for name, answer in answers.items():
         answer.save(HERE / f"{leftout.__version__}-{name}.leftout")
@@ -128,7 +146,7 @@ if __name__ == "__main__":
     save_examples()
     record = {
         "signatures": signatures(),
-        "flags": {command: flags(command) for command in ("run", "show", "pool", "example")},
+        "flags": {command: flags(command) for command in COMMANDS},
         "views": {
             path.name: views(leftout.load(path))
             for path in sorted(HERE.glob(f"{leftout.__version__}-*.leftout"))

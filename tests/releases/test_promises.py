@@ -43,13 +43,16 @@ def test_a_saved_file_gives_the_same_numbers_in_every_view(name, old, tmp_path):
     leftout.load(HERE / name).save(tmp_path / name)
     for path in (HERE / name, tmp_path / name):
         now, then = views(leftout.load(path)), dict(old)
-        printed = printed_terms(then.pop("summary"))
-        assert printed
-        assert printed_terms(now["summary"]) == printed
+        if "summary" in then:
+            printed = printed_terms(then.pop("summary"))
+            assert printed
+            assert printed_terms(now["summary"]) == printed
         for view, columns in then.items():
             assert list(now[view])[: len(columns)] == list(columns)
+            # A network predicts in single precision, whose last digits depend on the processor.
+            close = {"rel": 1e-5 if view == "predictions" else 1e-9, "abs": 1e-300, "nan_ok": True}
             for column, values in columns.items():
-                assert now[view][column] == pytest.approx(values, rel=1e-9, abs=1e-300, nan_ok=True)
+                assert now[view][column] == pytest.approx(values, **close)
 
 
 @pytest.mark.parametrize("page", sorted(HERE.glob("*-manual/*.md")), ids=lambda page: page.stem)

@@ -4,11 +4,9 @@ from leftout.arguments import argument
 from leftout.data.outcomes.treatment import Effect
 from leftout.data.sample import Subgroups
 from leftout.errors import InputError
-from leftout.estimand.question import question_about
-from leftout.estimand.request import Request
 from leftout.learners.crossfit import CrossFit
 from leftout.questions.record import diagnostics_of, settings_of
-from leftout.questions.variation import summary_of
+from leftout.questions.variation import about_the_variance, summary_of
 from leftout.results.heterogeneity import Heterogeneity
 
 
@@ -23,9 +21,8 @@ def heterogeneity_of(fit: CrossFit, subgroups: Subgroups | None) -> Heterogeneit
     with fit.working() as workers:
         for one in (fits := dict.fromkeys([fit, fit.knowing(subgroups)])):
             one.train(workers.part(1 / len(fits)))
-    request = Request({"variance": tuple(range(len(sample.columns)))}, subgroups)
+    request, question = about_the_variance(fit, subgroups)
     summary = summary_of(fit, subgroups)
-    question = question_about(sample, request.groups, "conditional", "mse", fit.plan.seed)
     settings = settings_of(fit, request, "heterogeneity", question)
     assert summary.variance.evidence is not None
     explained, few = (

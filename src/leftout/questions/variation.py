@@ -9,7 +9,7 @@ import numpy as np
 from leftout.arrays import Floats
 from leftout.data.outcomes.treatment import response_of
 from leftout.data.sample import Subgroups
-from leftout.estimand.question import question_about
+from leftout.estimand.question import Question, question_about
 from leftout.estimand.request import Request
 from leftout.inference.assessment import assess, gather
 from leftout.inference.calibration import Linearised, Statistic
@@ -43,11 +43,15 @@ def summary_of(fit: CrossFit, subgroups: Subgroups | None = None) -> EffectSumma
     return fit.once(key, partial(_summary, fit, subgroups))
 
 
+def about_the_variance(fit: CrossFit, subgroups: Subgroups | None) -> tuple[Request, Question]:
+    request = Request({"variance": tuple(range(len(fit.sample.columns)))}, subgroups)
+    return request, question_about(fit.sample, request.groups, "conditional", "mse", fit.plan.seed)
+
+
 def _summary(fit: CrossFit, subgroups: Subgroups | None) -> EffectSummary:
     untreated, sample = fit.population.untreated, fit.sample
     assert untreated is not None
-    request = Request({"variance": tuple(range(len(sample.columns)))}, subgroups)
-    question = question_about(sample, request.groups, "conditional", "mse", fit.plan.seed)
+    request, question = about_the_variance(fit, subgroups)
     with working(fit.plan.n_jobs, False) as workers:
         measured = measure_terms(fit, request, question, workers)
         is_bounded = response_of(sample.outcome).type != "continuous"
