@@ -37,7 +37,7 @@ Suite = Literal[
 ]
 Method = Literal["leftout", "f-test", "lightgbm", "forest"]
 SUITES: dict[Suite, tuple[Callable[[], dict[str, Scenario]], dict[int, int]]] = {
-    "real": (real_tables, {500: 30, 2000: 30}),
+    "real": (real_tables, {500: 50, 2000: 50}),
     "planted": (planted_tables, {1000: 20}),
     "spectra": (spectra, {215: 5}),
     "decoys": (decoy_tables, {500: 30, 2000: 30}),
@@ -99,7 +99,7 @@ def main(
     *,
     method: Method = "leftout",
     folder: Path = Path("output/calibration"),
-    first_seed: int = 1000,
+    first_seed: int = 6000,
     replicates: int | None = None,
     sizes: Annotated[tuple[int, ...], cyclopts.Parameter(consume_multiple=True)] = (),
     names: Annotated[tuple[str, ...], cyclopts.Parameter(consume_multiple=True)] = (),

@@ -57,7 +57,7 @@ def _row(label: str, panel: Panel, records: list[Record]) -> Record:
 def main(
     samples: int = 100,
     *,
-    first_seed: int = 2000,
+    first_seed: int = 5000,
     path: Path = Path("output/ablation.jsonl"),
     panels: Annotated[tuple[Panel, ...], _SEVERAL] = (),
     only: Annotated[tuple[str, ...], _SEVERAL] = (),

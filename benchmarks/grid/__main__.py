@@ -18,9 +18,9 @@ _THIS_RELEASE = f"leftout-{leftout.__version__}"
 
 @app.command
 def run(
-    samples: int = 600,
+    samples: int = 1000,
     *,
-    first_seed: int = 1000,
+    first_seed: int = 10_000,
     folder: Path = Path("output/grid"),
     name: str = _THIS_RELEASE,
     most_cells: float = math.inf,
