@@ -191,6 +191,20 @@ def test_noise_that_lasts_is_not_taken_for_an_effect_of_the_date():
     assert sample_of(shuffled(table)).uses["order"] == "date"
 
 
+@pytest.mark.parametrize("unit", ["D", "s"])
+def test_a_season_in_dated_records_is_an_effect_of_the_date(unit):
+    """Prices follow the year, and each week has a level of its own."""
+    rng = np.random.default_rng(0)
+    table, day = noise(rng, 2000), rng.uniform(0, 420, 2000)
+    table["y"] += 6 * np.sin(day / 58) + 1.5 * rng.normal(size=60)[(day // 7).astype(int)]
+    table["date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D").floor(unit)
+    assert not sample_of(table).notices
+    # Where other columns change with the weeks too, their tests need the blocks.
+    for name in "123":
+        table[name] += 2 * rng.normal(size=60)[(day // 7).astype(int)]
+    assert sample_of(table).uses["order"] == "date"
+
+
 def test_families_that_are_too_small_to_be_levels_give_the_clusters():
     rng = np.random.default_rng(0)
     family = np.repeat(np.arange(200), rng.integers(1, 8, 200))

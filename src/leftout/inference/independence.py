@@ -92,18 +92,16 @@ class Rows:
             cells = finer if finer.max() < most else cells
         return cells
 
-    def depend_along(
-        self, order: Integers, sorted_by: int | None = None, *, is_time: bool = False
-    ) -> bool:
+    def depend_along(self, order: Integers, sorted_by: int | None) -> bool:
         """Whether neighbours in an order are more alike than rows a little further on.
 
         A table that is sorted by a column shows at most a slow drift, which both distances share.
-        Fine detail along that column is its effect, unless it is a time.
+        Fine detail along that column is its effect.
         """
         settings = self._settings
         if len(order) < settings.fewest_rows:
             return False
-        others = [] if sorted_by is None or is_time else [sorted_by]
+        others = [] if sorted_by is None else [sorted_by]
         of_columns = self._nearness(np.delete(self.features, others, axis=1)[order])
         needed = max(settings.least_correlation, settings.z_for_neighbours / np.sqrt(len(order)))
         if not (is_dependent := of_columns[0] > needed).any():

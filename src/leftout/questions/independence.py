@@ -67,7 +67,7 @@ def _reading(sample: Sample, settings: Settings) -> _Reading | None:
     if units and not units[0].is_measured:
         return _by_unit(sample, units[0])
     for one in candidates:
-        if one.is_time and rows.depend_along(_in_order(one.codes), one.feature, is_time=True):
+        if one.is_time and _depend_in_time(rows, one):
             return _by_time(sample, one)
     if units:
         return _by_unit(sample, units[0])
@@ -128,6 +128,28 @@ def _is_a_category(candidate: _Candidate, rows: Rows, settings: Settings) -> boo
         may_be_one = rows.columns[candidate.feature].levels is not None
     rows_for_each = len(rows.places) / max(candidate.codes.max() + 1, 1)
     return may_be_one and bool(rows_for_each > settings.independence.rows_for_a_level)
+
+
+def _depend_in_time(rows: Rows, time: _Candidate) -> bool:
+    """Noise that lasts must not pass for an effect of the time, so the time itself counts.
+
+    But records such as sales may follow a season or a trend, which is that column's true effect.
+    Blocks would hide it from the fit, so only the other columns can call for them then.
+    """
+    order = _in_order(time.codes)
+    has_an_effect = (
+        time.feature is not None
+        and not _is_a_series(rows.columns[time.feature].values[order])
+        and wanders(rows.outcome[order])
+    )
+    return rows.depend_along(order, time.feature if has_an_effect else None)
+
+
+def _is_a_series(times: Floats) -> bool:
+    """Whether most rows follow the one before by about the same step, as days or months do."""
+    steps = np.diff(times)
+    usual = np.median(steps) if len(steps) else 0
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) < usual / 4) > 0.5)
 
 
 def _by_unit(sample: Sample, unit: _Candidate) -> _Reading:
