@@ -207,7 +207,7 @@ def real(replicates: int = 3, first_seed: int = 1000, folder: Path = Path("outpu
 @app.command
 def speed(
     columns: int = 20_000,
-    replicates: int = 2,
+    replicates: int = 5,
     first_seed: int = 1000,
     folder: Path = Path("output"),
 ) -> None:
@@ -219,7 +219,8 @@ def speed(
         ("ElasticNetCV", columns),
     ):
         cases = _seeds(replicates, first_seed, work=work, n_columns=width)
-        rows.append(_row(f"{work}, 500 x {width:,}", run_missing(_speed, cases, path, workers=1)))
+        times = pd.DataFrame(run_missing(_speed, cases, path, workers=1)).drop(columns="case")
+        rows.append({"Median": f"{work}, 500 x {width:,}", **times.median().round(1)})
     print(markdown(rows))
 
 
