@@ -181,7 +181,7 @@ def _seeds(replicates: int, first_seed: int, **case: object) -> list[Record]:
 
 
 @app.command
-def product(replicates: int = 100, first_seed: int = 1000, folder: Path = Path("output")) -> None:
+def product(replicates: int = 100, first_seed: int = 6000, folder: Path = Path("output")) -> None:
     """How often each column is found in 300 rows, where x4 and x5 act only as a product."""
     rows = []
     for width in (100, 300):

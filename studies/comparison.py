@@ -19,7 +19,7 @@ def compare(
 ) -> None:
     """Write a table and a figure for the paper's `learners`, and for the defaults."""
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "With folds=1")
+        warnings.filterwarnings("ignore", "With `folds=1`")
         results = {
             title: leftout.importance(frame, outcome, learner=learner, folds=1, **options)
             for title, learner in learners.items()

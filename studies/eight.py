@@ -8,13 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.runner import Record, run_missing
-from benchmarks.scenarios import EIGHT, Groups
-from leftout import AugmentedNetwork
+from benchmarks.scenarios import EIGHT
+from studies.networks import cross_validated, network
 from studies.simulation import (
-    DEFAULT_SIZES,
     DEFAULTS,
     SIZES,
     Sizes,
+    cases_of,
     default_procedure,
     label_sizes,
     papers_procedure,
@@ -22,79 +22,44 @@ from studies.simulation import (
     write_table,
 )
 
-# The penalty, steps and batch size. Only one example in 163 is of the full task, so large samples
-# need long training before its error falls below their standard errors.
-_TRAINING = {
-    500: (3e-3, 5000, 128),
-    1000: (1.5e-3, 5000, 128),
-    2000: (3e-4, 6000, 256),
-    4000: (5e-5, 8000, 512),
-    8000: (1e-5, 12_000, 512),
-    16_000: (5e-6, 16_000, 512),
-}
-_GROUPS_OF_EACH_SIZE = 4
+_LAYERS = [(20, 20, 20), (20, 20, 10), (20, 20, 2)]
 _TITLES = {"augmented": "Paper, augmented", DEFAULTS: "leftout's defaults"}
 
 
-def some_groups(seed: int) -> Groups:
-    """A random few of each size give the same mean coverage as all 162, at far less cost."""
-    rng, chosen = np.random.default_rng(seed), []
-    for size in range(1, 5):
-        terms = [term for term, columns in EIGHT.groups.items() if len(columns) == size]
-        chosen += rng.choice(terms, _GROUPS_OF_EACH_SIZE, replace=False).tolist()
-    return {term: EIGHT.groups[term] for term in chosen}
+def chosen_network(n: int) -> Record:
+    """Cross-validated once, on a sample of its own."""
+    frame = EIGHT.draw(n, np.random.default_rng(n))
+    return cross_validated("augmented", frame, EIGHT.groups, _LAYERS)
 
 
-def replicate(procedure: str, n: int, seed: int) -> Record:
+def replicate(procedure: str, n: int, seed: int, layers: list[int], penalty: float) -> Record:
     if procedure == DEFAULTS:
-        return default_procedure(EIGHT, some_groups(seed), n, seed)
-    penalty, steps, batch_size = _TRAINING[n]
-    learner = AugmentedNetwork(
-        (20, 20, 20),
-        "relu",
-        penalty,
-        fill="normal",
-        steps=steps,
-        batch_size=batch_size,
-        learning_rate=0.01 if n < 2000 else 0.015,
-        tasks="uniform",
-    )
-    return papers_procedure(EIGHT, learner, n, seed)
+        return default_procedure(EIGHT, n, seed)
+    return papers_procedure(EIGHT, network("augmented", n, tuple(layers), penalty), n, seed)
 
 
 def main(
     *,
-    replicates: int = 4,
-    default_replicates: int = 4,
+    replicates: int = 60,
     sizes: Sizes = SIZES,
-    default_sizes: Sizes = DEFAULT_SIZES,
     folder: Path = Path("output"),
     workers: int | None = None,
 ) -> None:
-    """Write eight.csv and eight.png. An interrupted run resumes.
+    """Write eight.csv, eight-networks.csv and eight.png. An interrupted run resumes.
 
     Parameters
     ----------
     replicates
-        Samples of each size for the paper's procedure.
-    default_replicates
-        Those for leftout's defaults.
+        Samples of each size. There are half as many of 16,000 rows.
     sizes
-        The numbers of rows, among 500, 1000, 2000, 4000, 8000 and 16000.
-    default_sizes
-        Those for leftout's defaults.
+        The numbers of rows.
     """
-    if unknown := set(sizes) - set(_TRAINING):
-        raise SystemExit(f"--sizes must be among {list(_TRAINING)}, not {sorted(unknown)}.")
-    counts = {"augmented": replicates, DEFAULTS: default_replicates}
-    cases = [
-        {"procedure": procedure, "n": n, "seed": seed}
-        for seed in range(max(counts.values()))
-        for procedure, count in counts.items()
-        for n in (default_sizes if procedure == DEFAULTS else sizes)
-        if seed < count
-    ]
-    table = summary(tidy(run_missing(replicate, cases, folder / "eight.jsonl", workers), EIGHT))
+    path = folder / "eight.jsonl"
+    chosen = run_missing(chosen_network, [{"n": n} for n in sizes], path, workers)
+    networks = {one["case"]["n"]: one.pop("case") | one for one in chosen}
+    write_table(pd.DataFrame(networks.values()), folder / "eight-networks.csv")
+    cases = [case | networks[case["n"]] for case in cases_of(_TITLES, sizes, replicates)]
+    table = summary(tidy(run_missing(replicate, cases, path, workers), EIGHT))
     write_table(table, folder / "eight.csv")
     figure_of(table).savefig(folder / "eight.png", dpi=90)
 

@@ -11,7 +11,7 @@ from studies.icu_features import GROUPS, NORMAL_RANGES, OUTCOME, TESTS, read_sta
 from studies.simulation import write_table
 
 _ON_ADMISSION = "General descriptors"
-_TOLERANCES = (0.01, 0.02, 0.03)
+_TOLERANCES = (0.1, 0.05, 0.03)
 _THRESHOLDS = (0.1, 0.2, 0.3)
 
 

@@ -1,6 +1,6 @@
 """What the paper's two simulations share: the procedures, and their errors against the truth."""
 
-import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,14 +11,15 @@ from matplotlib.axes import Axes
 
 import leftout
 from benchmarks.runner import Record, markdown
-from benchmarks.scenarios import Groups, Scenario
+from benchmarks.scenarios import Scenario
+from leftout.arrays import Floats
 
 Sizes = Annotated[tuple[int, ...], cyclopts.Parameter(consume_multiple=True)]
-SIZES = (500, 2000, 8000)
-"""Every other one of the paper's, which double from 500 to 16,000."""
-DEFAULT_SIZES = SIZES[:2]
-"""Those for leftout's defaults, which cost far more on long tables."""
+SIZES = (500, 2000, 8000, 16_000)
+"""Of the paper's, which double from 500 to 16,000."""
+_DEFAULT_SIZES = (500, 2000)
 DEFAULTS = "defaults"
+_FIRST_SEED = 1000
 
 
 def sample_of(scenario: Scenario, n: int, seed: int) -> pd.DataFrame:
@@ -26,34 +27,62 @@ def sample_of(scenario: Scenario, n: int, seed: int) -> pd.DataFrame:
     return scenario.draw(n, np.random.default_rng([seed, n]))
 
 
+def cases_of(procedures: Iterable[str], sizes: Iterable[int], replicates: int) -> list[Record]:
+    """The largest size gets half the samples, and the defaults run at the smaller sizes."""
+    return [
+        {"procedure": procedure, "n": n, "seed": _FIRST_SEED + at}
+        for at in range(replicates)
+        for procedure in procedures
+        for n in sizes
+        if (n < max(SIZES) or at < replicates / 2)
+        and (procedure != DEFAULTS or n in _DEFAULT_SIZES)
+    ]
+
+
 def papers_procedure(scenario: Scenario, learner: Any, n: int, seed: int) -> Record:
     """This network, judged on its own training rows, with the plain interval."""
-    return _analysed(scenario, scenario.groups, n, seed, "plain", learner=learner, folds=1)
+    return _analysed(scenario, n, seed, "plain", learner=learner, folds=1)
 
 
-def default_procedure(scenario: Scenario, groups: Groups, n: int, seed: int) -> Record:
-    return _analysed(scenario, groups, n, seed, "robust")
+def with_separate_networks(scenario: Scenario, learners: list[Any], n: int, seed: int) -> Record:
+    """The same, with one learner for all columns, and then one for each group that is left out."""
+    frame, options = sample_of(scenario, n, seed), {"folds": 1, "random_state": seed, "n_jobs": 1}
+    full, *reduced = (
+        leftout.fit(frame, "y", learner=learner, **options).predictions(group).y
+        for learner, group in zip(learners, _left_out(scenario), strict=True)
+    )
+    by_term = dict(zip(scenario.groups, reduced, strict=True))
+    table = leftout.from_predictions(frame.y, full, by_term).table(interval="plain")
+    return _record(scenario, frame, table, np.array([full, *reduced]))
 
 
-def _analysed(
-    scenario: Scenario, groups: Groups, n: int, seed: int, interval: str, **options: Any
-) -> Record:
-    frame, start = sample_of(scenario, n, seed), time.process_time()
-    fit = leftout.fit(frame, "y", groups=groups, random_state=seed, n_jobs=1, **options)
+def default_procedure(scenario: Scenario, n: int, seed: int) -> Record:
+    return _analysed(scenario, n, seed, "robust")
+
+
+def _analysed(scenario: Scenario, n: int, seed: int, interval: str, **options: Any) -> Record:
+    frame = sample_of(scenario, n, seed)
+    fit = leftout.fit(frame, "y", groups=scenario.groups, random_state=seed, n_jobs=1, **options)
     table = fit.importance().table(interval=interval)
-    left_out = [(), *groups.values()]
-    fitted = np.array([fit.predictions(group).y for group in left_out])
-    true = np.array([scenario.mean(frame, group) for group in left_out])
+    fitted = np.array([fit.predictions(group).y for group in _left_out(scenario)])
+    return _record(scenario, frame, table, fitted)
+
+
+def _record(scenario: Scenario, frame: pd.DataFrame, table: pd.DataFrame, fitted: Floats) -> Record:
+    true = np.array([scenario.mean(frame, group) for group in _left_out(scenario)])
     # Each fit's loss beyond the true mean's is what it adds to an estimate.
     y = frame.y.to_numpy()
     excess = np.mean(np.square(y - fitted) - np.square(y - true), axis=1) / y.var()
     columns = ("term", "estimate", "plug_in", "conf_low", "conf_high")
     return {name: table[name].tolist() for name in columns} | {
-        "fit_error": float(np.mean(np.square(fitted - true)) / frame.y.var()),
+        "fit_error": float(np.mean(np.square(fitted - true)) / y.var()),
         "from_full": -excess[0],
         "from_reduced": excess[1:].tolist(),
-        "seconds": time.process_time() - start,
     }
+
+
+def _left_out(scenario: Scenario) -> list[list[str]]:
+    return [[], *scenario.groups.values()]
 
 
 def tidy(records: list[Record], scenario: Scenario) -> pd.DataFrame:

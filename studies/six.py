@@ -1,8 +1,6 @@
 """Section 5.1 and Figure 2: a non-additive function of six variables. `python -m studies.six`"""
 
-import time
 from pathlib import Path
-from typing import Any
 
 import cyclopts
 import numpy as np
@@ -11,26 +9,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import stats
 
-import leftout
 from benchmarks.runner import Record, run_missing
 from benchmarks.scenarios import SIX
-from leftout import AugmentedNetwork, SeparateNetworks
+from studies.networks import Procedure, cross_validated, network
 from studies.simulation import (
-    DEFAULT_SIZES,
     DEFAULTS,
     SIZES,
     Sizes,
+    cases_of,
     default_procedure,
     label_sizes,
     papers_procedure,
     tidy,
+    with_separate_networks,
     write_table,
 )
 
-LAYERS = [(10, 10), (20, 20), (40, 20, 20), (80, 40, 40)]
-_USUAL_LAYERS = (40, 20, 20)
-PENALTIES_TIMES_N = (0.02, 0.06, 0.2, 0.6, 2.0)
-"""Where the search starts. A fixed prior on the weights is a penalty that falls as 1 / n."""
+_LAYERS = [(40, 20, 20), (5, 5), (10, 10), (20, 20), (80, 40, 40)]
+_NETWORKS = [("augmented", ""), ("separate", ""), *(("separate", term) for term in SIX.groups)]
+"""Each with the group that it leaves out. A zero fill takes the augmented network's settings."""
 
 _STYLES = {
     "augmented": {"color": "tab:orange", "marker": "o"},
@@ -40,64 +37,29 @@ _STYLES = {
 }
 
 
-def _steps(n: int) -> int:
-    """Larger samples reward longer training. The authors took up to 40,000 steps of 2,000 rows."""
-    return max(6000, round(12_000 * (n / 8000) ** 0.5))
+def chosen_network(procedure: Procedure, without: str, n: int) -> Record:
+    """Cross-validated once, on a sample of its own."""
+    frame = SIX.draw(n, np.random.default_rng(n)).drop(columns=SIX.groups.get(without, []))
+    groups = SIX.groups if procedure == "augmented" else {"all": list(frame.drop(columns="y"))}
+    return cross_validated(procedure, frame, groups, _LAYERS)
 
 
-def _augmented(n: int, layers: Any, penalty: Any, fill: str = "normal") -> AugmentedNetwork:
-    return AugmentedNetwork(
-        layers,
-        "relu",
-        penalty,
-        fill=fill,
-        steps=_steps(n),
-        batch_size=128,
-        learning_rate=0.01 if n < 4000 else 0.004,
-        tasks="uniform",
-    )
-
-
-def chosen_network(n: int) -> Record:
-    """Cross-validated once, on a sample of its own: first the penalty, and then the layers."""
-    frame, start = SIX.draw(n, np.random.default_rng(n)), time.process_time()
-
-    def best_of(layers: Any, penalty: Any) -> dict[str, Any]:
-        options = {"learner": _augmented(n, layers, penalty), "folds": 1, "n_jobs": 1}
-        result = leftout.importance(frame, "y", groups=SIX.groups, **options)
-        return result.diagnostics.settings["learner_settings"]
-
-    grid = [one / n for one in PENALTIES_TIMES_N]
-    (penalty,) = best_of(_USUAL_LAYERS, grid)["penalty"]
-    while penalty in (min(grid), max(grid)):
-        # The grid grows until the best penalty lies inside it.
-        grid.append(penalty * 3 if penalty == max(grid) else penalty / 3)
-        (penalty,) = best_of(_USUAL_LAYERS, [penalty, grid[-1]])["penalty"]
-    (layers,) = best_of(LAYERS, penalty)["hidden_layers"]
-    return {"layers": layers, "penalty": penalty, "seconds": time.process_time() - start}
-
-
-def replicate(procedure: str, n: int, seed: int, layers: list[int], penalty: float) -> Record:
+def replicate(procedure: Procedure, n: int, seed: int, networks: list[Record]) -> Record:
+    """`networks` are those that were chosen for this size."""
     if procedure == DEFAULTS:
-        return default_procedure(SIX, SIX.groups, n, seed)
+        return default_procedure(SIX, n, seed)
+    augmented, *separate = (
+        network(procedure, n, tuple(one["layers"]), one["penalty"]) for one in networks
+    )
     if procedure == "separate":
-        # Alone, a reduced network memorises the variance that it cannot explain.
-        network = SeparateNetworks(
-            _USUAL_LAYERS, "relu", 1.5 / n, steps=_steps(n) // 2, batch_size=128
-        )
-    else:
-        fill = "normal" if procedure == "augmented" else "constant"
-        network = _augmented(n, tuple(layers), penalty, fill)
-    return papers_procedure(SIX, network, n, seed)
+        return with_separate_networks(SIX, separate, n, seed)
+    return papers_procedure(SIX, augmented, n, seed)
 
 
 def main(
     *,
-    replicates: int = 6,
-    comparison_replicates: int = 5,
-    default_replicates: int = 4,
+    replicates: int = 60,
     sizes: Sizes = SIZES,
-    default_sizes: Sizes = DEFAULT_SIZES,
     folder: Path = Path("output"),
     workers: int | None = None,
 ) -> None:
@@ -106,32 +68,22 @@ def main(
     Parameters
     ----------
     replicates
-        Samples of each size for the paper's augmented network.
-    comparison_replicates
-        Those for separate networks, and for a zero fill.
-    default_replicates
-        Those for leftout's defaults.
+        Samples of each size. There are half as many of 16,000 rows.
     sizes
         The numbers of rows.
-    default_sizes
-        Those among them at which leftout's defaults run.
     """
     path = folder / "six.jsonl"
-    chosen = run_missing(chosen_network, [{"n": n} for n in sizes], path, workers)
-    networks = [one["case"] | {key: one[key] for key in ("layers", "penalty")} for one in chosen]
+    choices = [
+        {"procedure": procedure, "without": without, "n": n}
+        for n in sizes
+        for procedure, without in _NETWORKS
+    ]
+    chosen = run_missing(chosen_network, choices, path, workers)
+    networks = [one.pop("case") | one for one in chosen]
     write_table(pd.DataFrame(networks), folder / "six-networks.csv")
-    counts = {
-        "augmented": replicates,
-        "separate": comparison_replicates,
-        "zero fill": comparison_replicates,
-        DEFAULTS: default_replicates,
-    }
     cases = [
-        {"procedure": procedure, "seed": seed} | network
-        for seed in range(max(counts.values()))
-        for procedure, count in counts.items()
-        for network in networks
-        if seed < count and (procedure != DEFAULTS or network["n"] in default_sizes)
+        case | {"networks": [one for one in networks if one["n"] == case["n"]]}
+        for case in cases_of(_STYLES, sizes, replicates)
     ]
     table = summary(tidy(run_missing(replicate, cases, path, workers), SIX))
     write_table(table, folder / "six.csv")

@@ -1,11 +1,21 @@
 """The summaries behind Figures 2 and 3, from replicates whose errors are known."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from benchmarks.scenarios import EIGHT, SIX
 from studies import eight, six
-from studies.simulation import tidy
+from studies.simulation import (
+    DEFAULTS,
+    SIZES,
+    cases_of,
+    papers_procedure,
+    tidy,
+    with_separate_networks,
+)
 
 
 def record(scenario, terms, seed, error):
@@ -28,9 +38,25 @@ def test_figure_two_scales_bias_by_the_root_of_n_and_variance_by_n():
 
 
 def test_figure_three_takes_monte_carlo_errors_between_samples_and_not_between_groups():
-    records = [
-        record(EIGHT, eight.some_groups(seed), seed, error) for seed, error in enumerate((0, 0.05))
-    ]
+    records = [record(EIGHT, EIGHT.groups, seed, error) for seed, error in enumerate((0, 0.05))]
     table = eight.summary(tidy(records, EIGHT))
     assert table["size"].tolist() == [0, 1, 2, 3, 4]
     np.testing.assert_allclose(table[["coverage", "coverage_error"]], 0.5)
+
+
+def test_the_largest_size_gets_half_the_samples_and_the_defaults_the_smaller_sizes():
+    cases = cases_of(["augmented", DEFAULTS], SIZES, 60)
+    assert Counter((one["procedure"], one["n"]) for one in cases) == {
+        **{("augmented", n): 60 for n in (500, 2000, 8000)},
+        ("augmented", 16_000): 30,
+        **{(DEFAULTS, n): 60 for n in (500, 2000)},
+    }
+
+
+@pytest.mark.filterwarnings("ignore::leftout.ReliabilityWarning")
+def test_learners_of_their_own_for_each_group_are_judged_as_one_learner_is():
+    apart = with_separate_networks(SIX, [LinearRegression()] * 4, 300, 0)
+    together = papers_procedure(SIX, LinearRegression(), 300, 0)
+    assert apart.pop("term") == together.pop("term")
+    for name, values in together.items():
+        assert apart[name] == pytest.approx(values, abs=1e-6), name
