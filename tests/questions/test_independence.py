@@ -199,10 +199,18 @@ def test_a_season_in_dated_records_is_an_effect_of_the_date(unit):
     table["y"] += 6 * np.sin(day / 58) + 1.5 * rng.normal(size=60)[(day // 7).astype(int)]
     table["date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D").floor(unit)
     assert not sample_of(table).notices
+    assert not sample_of(table.sort_values("date")).notices
     # Where other columns change with the weeks too, their tests need the blocks.
     for name in "123":
         table[name] += 2 * rng.normal(size=60)[(day // 7).astype(int)]
     assert sample_of(table).uses["order"] == "date"
+
+
+def test_series_that_stand_below_each_other_are_no_dated_records():
+    day = np.tile(np.arange(150), 4)
+    table = pd.DataFrame({"y": series(0.9).y + day / 10, "day": day})
+    with pytest.raises(InputError, match="Neighbouring rows"):
+        sample_of(table.assign(country=np.repeat(list("abcd"), 150)))
 
 
 def test_families_that_are_too_small_to_be_levels_give_the_clusters():

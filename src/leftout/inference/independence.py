@@ -92,7 +92,7 @@ class Rows:
             cells = finer if finer.max() < most else cells
         return cells
 
-    def depend_along(self, order: Integers, sorted_by: int | None) -> bool:
+    def depend_along(self, order: Integers, sorted_by: list[int]) -> bool:
         """Whether neighbours in an order are more alike than rows a little further on.
 
         A table that is sorted by a column shows at most a slow drift, which both distances share.
@@ -101,8 +101,7 @@ class Rows:
         settings = self._settings
         if len(order) < settings.fewest_rows:
             return False
-        others = [] if sorted_by is None else [sorted_by]
-        of_columns = self._nearness(np.delete(self.features, others, axis=1)[order])
+        of_columns = self._nearness(np.delete(self.features, sorted_by, axis=1)[order])
         needed = max(settings.least_correlation, settings.z_for_neighbours / np.sqrt(len(order)))
         if not (is_dependent := of_columns[0] > needed).any():
             return False

@@ -67,12 +67,14 @@ def _reading(sample: Sample, settings: Settings) -> _Reading | None:
     if units and not units[0].is_measured:
         return _by_unit(sample, units[0])
     for one in candidates:
-        if one.is_time and _depend_in_time(rows, one):
+        if one.is_time and _depend_along(rows, _in_order(one.codes), None, [one]):
             return _by_time(sample, one)
     if units:
         return _by_unit(sample, units[0])
     sorting = next((one.feature for one in candidates if _is_monotone(one.codes)), None)
-    if not _is_sorted_by_outcome(rows) and rows.depend_along(np.arange(len(rows.places)), sorting):
+    as_given = np.arange(len(rows.places))
+    times = [one for one in candidates if one.is_time and _is_sorted(one.codes)]
+    if not _is_sorted_by_outcome(rows) and _depend_along(rows, as_given, sorting, times):
         return _by_row_number(sample)
     if rows.have_near_copies():
         raise InputError(
@@ -130,19 +132,28 @@ def _is_a_category(candidate: _Candidate, rows: Rows, settings: Settings) -> boo
     return may_be_one and bool(rows_for_each > settings.independence.rows_for_a_level)
 
 
-def _depend_in_time(rows: Rows, time: _Candidate) -> bool:
-    """Noise that lasts must not pass for an effect of the time, so the time itself counts.
+def _depend_along(
+    rows: Rows, order: Integers, sorting: int | None, times: list[_Candidate]
+) -> bool:
+    """Noise that lasts must not pass for an effect of a time, so the times themselves count.
 
     But records such as sales may follow a season or a trend, which is that column's true effect.
-    Blocks would hide it from the fit, so only the other columns can call for them then.
+    Blocks would hide it from the fit, so the other columns must call for them too.
     """
-    order = _in_order(time.codes)
-    has_an_effect = (
-        time.feature is not None
-        and not _is_a_series(rows.columns[time.feature].values[order])
-        and wanders(rows.outcome[order])
-    )
-    return rows.depend_along(order, time.feature if has_an_effect else None)
+    apart = [] if sorting is None else [sorting]
+    if not rows.depend_along(order, apart):
+        return False
+    with_effects = [
+        one.feature
+        for one in times
+        if one.feature is not None and _has_an_effect(rows, one.feature, one.codes)
+    ]
+    return not with_effects or rows.depend_along(order, apart + with_effects)
+
+
+def _has_an_effect(rows: Rows, time: int, codes: Integers) -> bool:
+    order = _in_order(codes)
+    return not _is_a_series(rows.columns[time].values[order]) and wanders(rows.outcome[order])
 
 
 def _is_a_series(times: Floats) -> bool:
@@ -201,9 +212,13 @@ def _in_order(codes: Integers) -> Integers:
     return rows[np.argsort(codes[rows], kind="stable")]
 
 
-def _is_monotone(codes: Integers) -> bool:
+def _is_sorted(codes: Integers) -> bool:
     steps = np.diff(codes)
-    return bool(2 * codes.max() > len(codes) and ((steps >= 0).all() or (steps <= 0).all()))
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _is_monotone(codes: Integers) -> bool:
+    return bool(2 * codes.max() > len(codes)) and _is_sorted(codes)
 
 
 def _is_sorted_by_outcome(rows: Rows) -> bool:
