@@ -56,7 +56,7 @@ def main(
     """
     path = folder / "eight.jsonl"
     chosen = run_missing(chosen_network, [{"n": n} for n in sizes], path, workers)
-    networks = {one["case"]["n"]: one.pop("case") | one for one in chosen}
+    networks = {n: one.pop("case") | one for n, one in zip(sizes, chosen, strict=True)}
     write_table(pd.DataFrame(networks.values()), folder / "eight-networks.csv")
     cases = [case | networks[case["n"]] for case in cases_of(_TITLES, sizes, replicates)]
     table = summary(tidy(run_missing(replicate, cases, path, workers), EIGHT))

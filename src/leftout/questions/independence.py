@@ -67,14 +67,15 @@ def _reading(sample: Sample, settings: Settings) -> _Reading | None:
     if units and not units[0].is_measured:
         return _by_unit(sample, units[0])
     for one in candidates:
-        if one.is_time and _depend_along(rows, _in_order(one.codes), None, [one]):
+        if one.is_time and _depend_along(rows, _in_order(one.codes), [], [one]):
             return _by_time(sample, one)
     if units:
         return _by_unit(sample, units[0])
-    sorting = next((one.feature for one in candidates if _is_monotone(one.codes)), None)
+    ordered = [one for one in candidates if _is_sorted(one.codes)]
+    key = next((one.feature for one in ordered if _has_few_ties(one.codes)), None)
+    apart, times = [] if key is None else [key], [one for one in ordered if one.is_time]
     as_given = np.arange(len(rows.places))
-    times = [one for one in candidates if one.is_time and _is_sorted(one.codes)]
-    if not _is_sorted_by_outcome(rows) and _depend_along(rows, as_given, sorting, times):
+    if not _is_sorted_by_outcome(rows) and _depend_along(rows, as_given, apart, times):
         return _by_row_number(sample)
     if rows.have_near_copies():
         raise InputError(
@@ -132,15 +133,12 @@ def _is_a_category(candidate: _Candidate, rows: Rows, settings: Settings) -> boo
     return may_be_one and bool(rows_for_each > settings.independence.rows_for_a_level)
 
 
-def _depend_along(
-    rows: Rows, order: Integers, sorting: int | None, times: list[_Candidate]
-) -> bool:
+def _depend_along(rows: Rows, order: Integers, apart: list[int], times: list[_Candidate]) -> bool:
     """Noise that lasts must not pass for an effect of a time, so the times themselves count.
 
     But records such as sales may follow a season or a trend, which is that column's true effect.
     Blocks would hide it from the fit, so the other columns must call for them too.
     """
-    apart = [] if sorting is None else [sorting]
     if not rows.depend_along(order, apart):
         return False
     with_effects = [
@@ -217,8 +215,8 @@ def _is_sorted(codes: Integers) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def _is_monotone(codes: Integers) -> bool:
-    return bool(2 * codes.max() > len(codes)) and _is_sorted(codes)
+def _has_few_ties(codes: Integers) -> bool:
+    return bool(2 * codes.max() > len(codes))
 
 
 def _is_sorted_by_outcome(rows: Rows) -> bool:
