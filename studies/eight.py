@@ -3,13 +3,12 @@
 from pathlib import Path
 
 import cyclopts
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from benchmarks.runner import Record, run_missing
 from benchmarks.scenarios import EIGHT
-from studies.networks import cross_validated, network
+from studies.networks import Procedure, network
 from studies.simulation import (
     DEFAULTS,
     SIZES,
@@ -18,24 +17,26 @@ from studies.simulation import (
     default_procedure,
     label_sizes,
     papers_procedure,
+    sample_of,
     tidy,
     write_table,
 )
 
-_LAYERS = [(20, 20, 20), (20, 20, 10), (20, 20, 2)]
+_NETWORKS = {
+    500: ((20, 20, 2), 1e-2),
+    2000: ((20, 20, 2), 1e-4),
+    8000: ((20, 20, 20), 1e-5),
+    16_000: ((20, 20, 20), 1e-6),
+}
+"""The authors' layers and penalty for each number of rows."""
 _TITLES = {"augmented": "Paper, augmented", DEFAULTS: "leftout's defaults"}
 
 
-def chosen_network(n: int) -> Record:
-    """Cross-validated once, on a sample of its own."""
-    frame = EIGHT.draw(n, np.random.default_rng(n))
-    return cross_validated("augmented", frame, EIGHT.groups, _LAYERS)
-
-
-def replicate(procedure: str, n: int, seed: int, layers: list[int], penalty: float) -> Record:
+def replicate(procedure: Procedure, n: int, seed: int) -> Record:
     if procedure == DEFAULTS:
         return default_procedure(EIGHT, n, seed)
-    return papers_procedure(EIGHT, network("augmented", n, tuple(layers), penalty), n, seed)
+    learner = network(procedure, sample_of(EIGHT, n, seed), *_NETWORKS[n])
+    return papers_procedure(EIGHT, learner, n, seed)
 
 
 def main(
@@ -45,20 +46,18 @@ def main(
     folder: Path = Path("output"),
     workers: int | None = None,
 ) -> None:
-    """Write eight.csv, eight-networks.csv and eight.png. An interrupted run resumes.
+    """Write eight.csv and eight.png. An interrupted run resumes.
 
     Parameters
     ----------
     replicates
-        Samples of each size. There are half as many of 16,000 rows.
+        Samples of each size. There are half as many of 16,000 rows, and a quarter as many
+        with a zero fill, as in the paper.
     sizes
-        The numbers of rows.
+        The numbers of rows, from the four of the default.
     """
     path = folder / "eight.jsonl"
-    chosen = run_missing(chosen_network, [{"n": n} for n in sizes], path, workers)
-    networks = {n: one.pop("case") | one for n, one in zip(sizes, chosen, strict=True)}
-    write_table(pd.DataFrame(networks.values()), folder / "eight-networks.csv")
-    cases = [case | networks[case["n"]] for case in cases_of(_TITLES, sizes, replicates)]
+    cases = cases_of(_TITLES, sizes, replicates) + cases_of(["zero fill"], sizes, replicates // 4)
     table = summary(tidy(run_missing(replicate, cases, path, workers), EIGHT))
     write_table(table, folder / "eight.csv")
     figure_of(table).savefig(folder / "eight.png", dpi=90)
@@ -69,7 +68,7 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.assign(
         size=rows.term.str.count("x"), corrected=rows.corrected**2, plug_in=rows.plug_in**2
     )
-    measured = ["corrected", "plug_in", "covered", "width"]
+    measured = ["corrected", "plug_in", "covered", "width", "fit_error"]
     by_size = rows.groupby(["procedure", "n", "seed", "size"], as_index=False)[measured].mean()
     overall = by_size.groupby(["procedure", "n", "seed"], as_index=False)[measured].mean()
     samples = pd.concat([overall.assign(size=0), by_size])
@@ -80,6 +79,8 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
         coverage=("covered", "mean"),
         coverage_error=("covered", "sem"),
         width=("width", "mean"),
+        fit_error=("fit_error", "mean"),
+        fit_error_error=("fit_error", "sem"),
     )
 
 

@@ -1,5 +1,6 @@
-"""The paper's networks in its two simulations: how long they train, and how they are chosen."""
+"""The paper's networks in its two simulations, with the settings of its authors' published code."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import pandas as pd
@@ -12,47 +13,51 @@ from leftout import AugmentedNetwork, SeparateNetworks
 Procedure = Literal["augmented", "zero fill", "separate"]
 Layers = tuple[int, ...]
 
-_BATCH_SIZE, _MOST_STEPS = 2000, 40_000
-"""These are the authors'."""
-_FEWEST_STEPS, _LEARNING_RATE = 5000, 0.005
-_TASKS = 4
-_PENALTIES_TIMES_N = (0.03, 0.1, 0.3, 1.0, 3.0)
-"""Where the search starts. A fixed prior on the weights is a penalty that falls as 1 / n."""
-_LEAST_PENALTY, _MOST_PENALTY = 1e-8, 0.1
+_STEPS, _LARGEST_BATCH, _LEARNING_RATE = 40_000, 2000, 0.001
+_PENALTIES = (1e-4, 1e-6, 1e-8)
 
 
-def steps_for(n: int) -> int:
-    """Larger samples reward longer training."""
-    return min(_MOST_STEPS, max(_FEWEST_STEPS, round(2.5 * n)))
+def standardised_penalty(penalty: float, variance: float, layers: Layers) -> float:
+    """The authors add half their penalty times the squared weights to the outcome's squared error.
+
+    Ours is on a standardised outcome. A ReLU network spreads that change of scale evenly over its
+    layers, since that keeps the sum of its squared weights least.
+    """
+    return penalty / 2 * variance ** (1 / (len(layers) + 1)) / variance
 
 
-def network(procedure: Procedure, n: int, layers: Any, penalty: Any) -> Any:
-    """Lists of layers or penalties are cross-validated."""
-    training = {"batch_size": _BATCH_SIZE, "learning_rate": _LEARNING_RATE}
-    if procedure == "separate":
-        # Each then sees as many examples of its task as an augmented network does.
-        return SeparateNetworks(layers, "relu", penalty, steps=steps_for(n) // _TASKS, **training)
-    fill = "normal" if procedure == "augmented" else "constant"
-    return AugmentedNetwork(
-        layers, "relu", penalty, fill=fill, steps=steps_for(n), tasks="uniform", **training
-    )
+def network(
+    procedure: Procedure, frame: pd.DataFrame, layers: Sequence[int], penalty: float
+) -> Any:
+    """The penalty is in the authors' units."""
+    own = standardised_penalty(penalty, frame.y.var(), tuple(layers))
+    return _learner(procedure, len(frame), tuple(layers), own)
 
 
 def cross_validated(
     procedure: Procedure, frame: pd.DataFrame, groups: Groups, layers: list[Layers]
 ) -> Record:
-    """The penalty is chosen with the first of the layers, and then the layers."""
+    """The penalty is chosen with the last of the layers, and then the layers."""
 
     def best_of(layers: Any, penalty: Any) -> dict[str, Any]:
-        learner = network(procedure, len(frame), layers, penalty)
+        learner = _learner(procedure, len(frame), layers, penalty)
         result = leftout.importance(frame, "y", groups=groups, learner=learner, folds=1, n_jobs=1)
         return result.diagnostics.settings["learner_settings"]
 
-    grid = [one / len(frame) for one in _PENALTIES_TIMES_N]
-    (penalty,) = best_of(layers[0], grid)["penalty"]
-    while penalty in (min(grid), max(grid)) and _LEAST_PENALTY < penalty < _MOST_PENALTY:
-        # The grid grows until the best penalty lies inside it.
-        grid.append(penalty * 3 if penalty == max(grid) else penalty / 3)
-        (penalty,) = best_of(layers[0], [penalty, grid[-1]])["penalty"]
+    grid = [standardised_penalty(one, frame.y.var(), layers[-1]) for one in _PENALTIES]
+    (penalty,) = best_of(layers[-1], grid)["penalty"]
     (chosen,) = best_of(layers, penalty)["hidden_layers"]
-    return {"layers": chosen, "penalty": penalty}
+    return {"layers": chosen, "penalty": _PENALTIES[grid.index(penalty)]}
+
+
+def _learner(procedure: Procedure, n: int, layers: Any, penalty: Any) -> Any:
+    """Lists of layers or penalties are cross-validated."""
+    training = {
+        "steps": _STEPS,
+        "batch_size": min(n, _LARGEST_BATCH),
+        "learning_rate": _LEARNING_RATE,
+    }
+    if procedure == "separate":
+        return SeparateNetworks(layers, "relu", penalty, **training)
+    fill = "normal" if procedure == "augmented" else "constant"
+    return AugmentedNetwork(layers, "relu", penalty, fill=fill, tasks="uniform", **training)

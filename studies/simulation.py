@@ -48,7 +48,7 @@ def with_separate_networks(scenario: Scenario, learners: list[Any], n: int, seed
     """The same, with one learner for all columns, and then one for each group that is left out."""
     frame, options = sample_of(scenario, n, seed), {"folds": 1, "random_state": seed, "n_jobs": 1}
     full, *reduced = (
-        leftout.fit(frame, "y", learner=learner, **options).predictions(group).y
+        leftout.fit(frame.drop(columns=group), "y", learner=learner, **options).predictions([]).y
         for learner, group in zip(learners, _left_out(scenario), strict=True)
     )
     by_term = dict(zip(scenario.groups, reduced, strict=True))

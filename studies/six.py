@@ -20,19 +20,41 @@ from studies.simulation import (
     default_procedure,
     label_sizes,
     papers_procedure,
+    sample_of,
     tidy,
     with_separate_networks,
     write_table,
 )
 
-_LAYERS = [(40, 20, 20), (5, 5), (10, 10), (20, 20), (80, 40, 40)]
-_NETWORKS = [("augmented", ""), ("separate", ""), *(("separate", term) for term in SIX.groups)]
-"""Each with the group that it leaves out. A zero fill takes the augmented network's settings."""
+_SMALL = [(5, 5), (10, 5)]
+_AUGMENTED_LAYERS = {
+    500: [*_SMALL, (10, 10), (20, 10), (20, 20)],
+    2000: [(20, 20), (40, 20), (40, 40), (80, 40)],
+    8000: [(40, 40), (40, 20, 20), (40, 40, 20), (40, 40, 40)],
+    16_000: [(40, 40, 20), (40, 40, 40), (80, 40, 40)],
+}
+_SEPARATE_LAYERS = {
+    "": {
+        500: [*_SMALL, (10, 10), (20, 10), (20, 20)],
+        2000: [(10, 5), (10, 10), (20, 10), (20, 20)],
+        8000: [(20, 10), (20, 20), (40, 20), (40, 40), (20, 20, 20)],
+        16_000: [(40, 20), (40, 40), (20, 20, 20), (40, 20, 20)],
+    },
+    "x1+x2": dict.fromkeys(SIZES, _SMALL),
+    "x3+x4": dict.fromkeys(SIZES, _SMALL),
+    "x5+x6": {
+        500: [(20, 20), (40, 40), (80, 40)],
+        2000: [(40, 40), (80, 40), (20, 20, 20)],
+        8000: [(80, 40), (20, 20, 20), (40, 20, 20)],
+        16_000: [(20, 20, 20), (40, 20, 20), (40, 40, 20)],
+    },
+}
+"""The authors' candidates, by the group that is left out and the number of rows."""
+_NETWORKS = [("augmented", ""), *(("separate", without) for without in _SEPARATE_LAYERS)]
 
 _STYLES = {
     "augmented": {"color": "tab:orange", "marker": "o"},
     "separate": {"color": "tab:green", "marker": "s"},
-    "zero fill": {"color": "tab:purple", "marker": "v"},
     DEFAULTS: {"color": "tab:blue", "marker": "D"},
 }
 
@@ -40,8 +62,10 @@ _STYLES = {
 def chosen_network(procedure: Procedure, without: str, n: int) -> Record:
     """Cross-validated once, on a sample of its own."""
     frame = SIX.draw(n, np.random.default_rng(n)).drop(columns=SIX.groups.get(without, []))
-    groups = SIX.groups if procedure == "augmented" else {"all": list(frame.drop(columns="y"))}
-    return cross_validated(procedure, frame, groups, _LAYERS)
+    if procedure == "augmented":
+        return cross_validated(procedure, frame, SIX.groups, _AUGMENTED_LAYERS[n])
+    everything = {"all": list(frame.drop(columns="y"))}
+    return cross_validated(procedure, frame, everything, _SEPARATE_LAYERS[without][n])
 
 
 def replicate(procedure: Procedure, n: int, seed: int, networks: list[Record]) -> Record:
@@ -49,7 +73,8 @@ def replicate(procedure: Procedure, n: int, seed: int, networks: list[Record]) -
     if procedure == DEFAULTS:
         return default_procedure(SIX, n, seed)
     augmented, *separate = (
-        network(procedure, n, tuple(one["layers"]), one["penalty"]) for one in networks
+        network(procedure, sample_of(SIX, n, seed), one["layers"], one["penalty"])
+        for one in networks
     )
     if procedure == "separate":
         return with_separate_networks(SIX, separate, n, seed)
@@ -70,7 +95,7 @@ def main(
     replicates
         Samples of each size. There are half as many of 16,000 rows.
     sizes
-        The numbers of rows.
+        The numbers of rows, from the four of the default.
     """
     path = folder / "six.jsonl"
     choices = [
@@ -110,8 +135,7 @@ def figure_of(table: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(13, 7.5), layout="constrained")
     axes = figure.subplots(3, 4)
     for (term, procedure), rows in table.groupby(["term", "procedure"]):
-        if procedure != "zero fill":
-            _draw_term(axes[:, list(SIX.groups).index(term)], rows, procedure)
+        _draw_term(axes[:, list(SIX.groups).index(term)], rows, procedure)
     for (bias, variance, coverage), term in zip(axes.T, SIX.groups, strict=False):
         bias.set_title(f"{term} (importance {SIX.truth[term]:.2g})")
         bias.axhline(0, color="0.6", linestyle="--", linewidth=1)

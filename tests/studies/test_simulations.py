@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression
 
 from benchmarks.scenarios import EIGHT, SIX
 from studies import eight, six
+from studies.networks import standardised_penalty
 from studies.simulation import (
     DEFAULTS,
     SIZES,
@@ -60,3 +61,20 @@ def test_learners_of_their_own_for_each_group_are_judged_as_one_learner_is():
     assert apart.pop("term") == together.pop("term")
     for name, values in together.items():
         assert apart[name] == pytest.approx(values, abs=1e-6), name
+
+
+def test_the_authors_penalty_gives_the_same_objective_on_a_standardised_outcome():
+    rng, deviation, layers = np.random.default_rng(0), 4.0, (3, 3)
+    inputs, y = rng.normal(size=(50, 2)), deviation * rng.normal(size=50)
+    theirs = [rng.normal(size=shape) for shape in ((2, 3), (3, 3), (3,))]
+    ours = [one / deviation ** (1 / 3) for one in theirs]
+
+    def objective(weights, outcome, penalty):
+        first, second, last = weights
+        fitted = np.maximum(np.maximum(inputs @ first, 0) @ second, 0) @ last
+        return np.mean((outcome - fitted) ** 2) + penalty * sum((one**2).sum() for one in weights)
+
+    penalty = standardised_penalty(0.3, deviation**2, layers)
+    assert objective(ours, y / deviation, penalty) * deviation**2 == pytest.approx(
+        objective(theirs, y, 0.3 / 2)
+    )

@@ -77,11 +77,12 @@ def batches(
     The shapes depend on the batch's size and width alone.
     """
     most = int(np.clip(_POOL_CELLS // (size * examples.width), 1, _RUN_STEPS))
-    count = size * min(
-        most, steps, -(-examples.training.settings.network.examples_per_row * len(rows) // size)
-    )
-    # A pool that holds every row many times over is as good as a new one, unless it was drawn.
-    uses = 1 if examples.inputs.is_random else max(1, round((count / len(rows)) ** 2))
+    count, uses = size * min(most, steps), 1
+    if not examples.inputs.is_random:
+        # Without draws, a pool that holds every row many times over is as good as a new one.
+        enough = examples.training.settings.network.examples_per_row * len(rows)
+        count = min(count, size * -(-enough // size))
+        uses = max(1, round((count / len(rows)) ** 2))
     drawn = _passes(rows, count, rng)
     while steps:
         pool = np.zeros((most * size, examples.width), dtype=np.float32)

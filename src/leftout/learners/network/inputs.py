@@ -85,8 +85,10 @@ class Inputs:
                 absent &= ~presumed
             unknown, bits = absent | hidden, hidden | (absent & ~self.flagged)
         if self.fill == "normal" and uniform is not None:
-            noise = special.ndtri(np.maximum(uniform, 1e-6))[:, self.owner]
-            filled = np.where(unknown, noise, filled)
+            # Normal quantiles cost half as much as training, so only inputs with a use get them.
+            some = np.atleast_2d(unknown).any(axis=0)
+            noise = special.ndtri(np.maximum(uniform[:, self.owner[some]], 1e-6))
+            filled[:, some] = np.where(unknown[..., some], noise, filled[:, some])
         if self.linear_fill is not None and unknown.any():
             self.linear_fill(filled, unknown)
         count = len(self.owner)
