@@ -67,7 +67,7 @@ MECHANISMS = {
     "Projection: trees": _projection("with_trees", False),
     "Linear score test": _inference("linear_share", 0.0),
     "Learned score test": _inference("linear_share", 1.0),
-    "Residualisation": _inference("residualise", False, "linear"),
+    "Residualisation": _inference("residualise", False, "linear", "awkward", "batches"),
     "Residualisation: fine steps": _inference("z_for_fine_steps", inf, "batches"),
     "Learned test: fold dependence": _inference("fold_dependence", 1.0, "splines"),
     "Learned test: reduced variance": _inference("test_variance_factor", 0.0, "one tree"),
