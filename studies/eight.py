@@ -11,6 +11,7 @@ from benchmarks.scenarios import EIGHT
 from studies.networks import Procedure, network
 from studies.simulation import (
     DEFAULTS,
+    PLAIN,
     SIZES,
     Sizes,
     cases_of,
@@ -19,6 +20,7 @@ from studies.simulation import (
     papers_procedure,
     sample_of,
     tidy,
+    with_plain_training,
     write_table,
 )
 
@@ -29,12 +31,18 @@ _NETWORKS = {
     16_000: ((20, 20, 20), 1e-6),
 }
 """The authors' layers and penalty for each number of rows."""
-_TITLES = {"augmented": "Paper, augmented", DEFAULTS: "leftout's defaults"}
+_TITLES = {
+    PLAIN: "The authors' training",
+    "augmented": "AugmentedNetwork",
+    DEFAULTS: "leftout's defaults",
+}
 
 
 def replicate(procedure: Procedure, n: int, seed: int) -> Record:
     if procedure == DEFAULTS:
         return default_procedure(EIGHT, n, seed)
+    if procedure == PLAIN:
+        return with_plain_training(EIGHT, *_NETWORKS[n], n, seed)
     learner = network(procedure, sample_of(EIGHT, n, seed), *_NETWORKS[n])
     return papers_procedure(EIGHT, learner, n, seed)
 
@@ -58,6 +66,8 @@ def main(
     """
     path = folder / "eight.jsonl"
     cases = cases_of(_TITLES, sizes, replicates) + cases_of(["zero fill"], sizes, replicates // 4)
+    # This shows what it costs the full mean to be one task among 163.
+    cases += cases_of(["balanced tasks"], [max(sizes)], replicates)
     table = summary(tidy(run_missing(replicate, cases, path, workers), EIGHT))
     write_table(table, folder / "eight.csv")
     figure_of(table).savefig(folder / "eight.png", dpi=90)
@@ -66,9 +76,13 @@ def main(
 def summary(rows: pd.DataFrame) -> pd.DataFrame:
     """By size of group, with 0 for all sizes alike. Monte Carlo errors are between samples."""
     rows = rows.assign(
-        size=rows.term.str.count("x"), corrected=rows.corrected**2, plug_in=rows.plug_in**2
+        size=rows.term.str.count("x"),
+        bias=rows.corrected,
+        corrected=rows.corrected**2,
+        plug_in=rows.plug_in**2,
     )
-    measured = ["corrected", "plug_in", "covered", "width", "fit_error"]
+    means = ["bias", "from_full", "covered_with_true_means", "width"]
+    measured = ["corrected", "plug_in", "covered", "fit_error", *means]
     by_size = rows.groupby(["procedure", "n", "seed", "size"], as_index=False)[measured].mean()
     overall = by_size.groupby(["procedure", "n", "seed"], as_index=False)[measured].mean()
     samples = pd.concat([overall.assign(size=0), by_size])
@@ -78,15 +92,15 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
         plug_in_squared_error=("plug_in", "mean"),
         coverage=("covered", "mean"),
         coverage_error=("covered", "sem"),
-        width=("width", "mean"),
         fit_error=("fit_error", "mean"),
         fit_error_error=("fit_error", "sem"),
+        **{name: (name, "mean") for name in means},
     )
 
 
 def figure_of(table: pd.DataFrame) -> Figure:
-    figure = Figure(figsize=(9, 6), layout="constrained")
-    axes = figure.subplots(2, 2, sharex=True, sharey="row")
+    figure = Figure(figsize=(11, 6), layout="constrained")
+    axes = figure.subplots(2, len(_TITLES), sharex=True, sharey="row")
     for (error, coverage), (procedure, title) in zip(axes.T, _TITLES.items(), strict=True):
         for size, own in table[table.procedure == procedure].groupby("size"):
             if size == 0:
@@ -105,7 +119,7 @@ def figure_of(table: pd.DataFrame) -> Figure:
     axes[0, 0].set_ylabel("Squared error (dotted: plug-in)")
     axes[1, 0].set_ylabel("Coverage")
     axes[0, 0].legend(frameon=False)
-    axes[1, 1].legend(frameon=False, loc="lower right")
+    axes[1, -1].legend(frameon=False, loc="lower right")
     return figure
 
 

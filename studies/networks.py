@@ -10,10 +10,10 @@ from benchmarks.runner import Record
 from benchmarks.scenarios import Groups
 from leftout import AugmentedNetwork, SeparateNetworks
 
-Procedure = Literal["augmented", "zero fill", "separate"]
+Procedure = Literal["augmented", "zero fill", "balanced tasks", "separate"]
 Layers = tuple[int, ...]
 
-_STEPS, _LARGEST_BATCH, _LEARNING_RATE = 40_000, 2000, 0.001
+STEPS, LARGEST_BATCH, LEARNING_RATE = 40_000, 2000, 0.001
 _PENALTIES = (1e-4, 1e-6, 1e-8)
 
 
@@ -53,11 +53,12 @@ def cross_validated(
 def _learner(procedure: Procedure, n: int, layers: Any, penalty: Any) -> Any:
     """Lists of layers or penalties are cross-validated."""
     training = {
-        "steps": _STEPS,
-        "batch_size": min(n, _LARGEST_BATCH),
-        "learning_rate": _LEARNING_RATE,
+        "steps": STEPS,
+        "batch_size": min(n, LARGEST_BATCH),
+        "learning_rate": LEARNING_RATE,
     }
     if procedure == "separate":
         return SeparateNetworks(layers, "relu", penalty, **training)
-    fill = "normal" if procedure == "augmented" else "constant"
-    return AugmentedNetwork(layers, "relu", penalty, fill=fill, tasks="uniform", **training)
+    fill = "constant" if procedure == "zero fill" else "normal"
+    tasks = "balanced" if procedure == "balanced tasks" else "uniform"
+    return AugmentedNetwork(layers, "relu", penalty, fill=fill, tasks=tasks, **training)

@@ -13,12 +13,14 @@ import leftout
 from benchmarks.runner import Record, markdown
 from benchmarks.scenarios import Scenario
 from leftout.arrays import Floats
+from studies.networks import Layers
+from studies.plain_training import fitted_means
 
 Sizes = Annotated[tuple[int, ...], cyclopts.Parameter(consume_multiple=True)]
 SIZES = (500, 2000, 8000, 16_000)
 """Of the paper's, which double from 500 to 16,000."""
 _DEFAULT_SIZES = (500, 2000)
-DEFAULTS = "defaults"
+DEFAULTS, PLAIN = "defaults", "plain training"
 _FIRST_SEED = 1000
 
 
@@ -51,9 +53,15 @@ def with_separate_networks(scenario: Scenario, learners: list[Any], n: int, seed
         leftout.fit(frame.drop(columns=group), "y", learner=learner, **options).predictions([]).y
         for learner, group in zip(learners, _left_out(scenario), strict=True)
     )
-    by_term = dict(zip(scenario.groups, reduced, strict=True))
-    table = leftout.from_predictions(frame.y, full, by_term).table(interval="plain")
-    return _record(scenario, frame, table, np.array([full, *reduced]))
+    return _from_means(scenario, frame, np.array([full, *reduced]))
+
+
+def with_plain_training(
+    scenario: Scenario, layers: Layers, penalty: float, n: int, seed: int
+) -> Record:
+    frame = sample_of(scenario, n, seed)
+    fitted = fitted_means(frame, _left_out(scenario), layers, penalty, seed)
+    return _from_means(scenario, frame, fitted)
 
 
 def default_procedure(scenario: Scenario, n: int, seed: int) -> Record:
@@ -65,6 +73,12 @@ def _analysed(scenario: Scenario, n: int, seed: int, interval: str, **options: A
     fit = leftout.fit(frame, "y", groups=scenario.groups, random_state=seed, n_jobs=1, **options)
     table = fit.importance().table(interval=interval)
     fitted = np.array([fit.predictions(group).y for group in _left_out(scenario)])
+    return _record(scenario, frame, table, fitted)
+
+
+def _from_means(scenario: Scenario, frame: pd.DataFrame, fitted: Floats) -> Record:
+    by_term = dict(zip(scenario.groups, fitted[1:], strict=True))
+    table = leftout.from_predictions(frame.y, fitted[0], by_term).table(interval="plain")
     return _record(scenario, frame, table, fitted)
 
 
@@ -94,12 +108,14 @@ def tidy(records: list[Record], scenario: Scenario) -> pd.DataFrame:
         )
         for one in records
     )
-    truth = rows.term.map(scenario.truth)
+    truth, width = rows.term.map(scenario.truth), rows.conf_high - rows.conf_low
+    sampling_error = rows.estimate - rows.from_full - rows.from_reduced - truth
     return rows.assign(
         corrected=rows.estimate - truth,
         plug_in=rows.plug_in - truth,
         covered=(rows.conf_low <= truth) & (truth <= rows.conf_high),
-        width=rows.conf_high - rows.conf_low,
+        covered_with_true_means=sampling_error.abs() <= width / 2,
+        width=width,
     )
 
 

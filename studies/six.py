@@ -127,6 +127,7 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
         variance=("corrected", "var"),
         plug_in_bias=("plug_in", "mean"),
         plug_in_variance=("plug_in", "var"),
+        covered_with_true_means=("covered_with_true_means", "sum"),
         **{name: (name, "mean") for name in ("width", "from_full", "from_reduced", "fit_error")},
     )
 

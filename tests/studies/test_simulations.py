@@ -9,11 +9,13 @@ from sklearn.linear_model import LinearRegression
 from benchmarks.scenarios import EIGHT, SIX
 from studies import eight, six
 from studies.networks import standardised_penalty
+from studies.plain_training import fitted_means
 from studies.simulation import (
     DEFAULTS,
     SIZES,
     cases_of,
     papers_procedure,
+    sample_of,
     tidy,
     with_separate_networks,
 )
@@ -78,3 +80,11 @@ def test_the_authors_penalty_gives_the_same_objective_on_a_standardised_outcome(
     assert objective(ours, y / deviation, penalty) * deviation**2 == pytest.approx(
         objective(theirs, y, 0.3 / 2)
     )
+
+
+def test_the_plain_training_learns_the_full_mean_and_a_reduced_one():
+    frame, left_out = sample_of(EIGHT, 2000, 0), [[], ["x5", "x6"], list(EIGHT.groups)[:8]]
+    fitted = fitted_means(frame, left_out, (20,), 1e-3, seed=0, steps=2000)
+    true = np.array([EIGHT.mean(frame, group) for group in left_out])
+    # The three means differ from each other by at least a fifth of the outcome's variance.
+    assert np.square(fitted - true).mean(axis=1).max() < 0.06 * frame.y.var()
