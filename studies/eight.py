@@ -66,7 +66,7 @@ def main(
     """
     path = folder / "eight.jsonl"
     cases = cases_of(_TITLES, sizes, replicates) + cases_of(["zero fill"], sizes, replicates // 4)
-    # This shows what it costs the full mean to be one task among 163.
+    # This shows how far the full mean's share of the training moves the estimates.
     cases += cases_of(["balanced tasks"], [max(sizes)], replicates)
     table = summary(tidy(run_missing(replicate, cases, path, workers), EIGHT))
     write_table(table, folder / "eight.csv")

@@ -49,11 +49,11 @@ def papers_procedure(scenario: Scenario, learner: Any, n: int, seed: int) -> Rec
 def with_separate_networks(scenario: Scenario, learners: list[Any], n: int, seed: int) -> Record:
     """The same, with one learner for all columns, and then one for each group that is left out."""
     frame, options = sample_of(scenario, n, seed), {"folds": 1, "random_state": seed, "n_jobs": 1}
-    full, *reduced = (
+    fitted = [
         leftout.fit(frame.drop(columns=group), "y", learner=learner, **options).predictions([]).y
         for learner, group in zip(learners, _left_out(scenario), strict=True)
-    )
-    return _from_means(scenario, frame, np.array([full, *reduced]))
+    ]
+    return _from_means(scenario, frame, np.array(fitted))
 
 
 def with_plain_training(

@@ -50,7 +50,7 @@ _SEPARATE_LAYERS = {
     },
 }
 """The authors' candidates, by the group that is left out and the number of rows."""
-_NETWORKS = [("augmented", ""), *(("separate", without) for without in _SEPARATE_LAYERS)]
+_NETWORKS = [("augmented", ""), *(("separate", without) for without in ("", *SIX.groups))]
 
 _STYLES = {
     "augmented": {"color": "tab:orange", "marker": "o"},
@@ -72,9 +72,9 @@ def replicate(procedure: Procedure, n: int, seed: int, networks: list[Record]) -
     """`networks` are those that were chosen for this size."""
     if procedure == DEFAULTS:
         return default_procedure(SIX, n, seed)
+    frame = sample_of(SIX, n, seed)
     augmented, *separate = (
-        network(procedure, sample_of(SIX, n, seed), one["layers"], one["penalty"])
-        for one in networks
+        network(procedure, frame, one["layers"], one["penalty"]) for one in networks
     )
     if procedure == "separate":
         return with_separate_networks(SIX, separate, n, seed)

@@ -65,7 +65,7 @@ class NetworkSettings:
     most_expected: int = 200
     """With more groups than these, it trains on random masks alone."""
     examples_per_row: int = 12
-    """In a pool. More cost time to make, and show the network nothing new."""
+    """In a pool without random fills. More cost time to make, and show the network nothing new."""
     promising: float = 1.0
     """The z by which the first networks must beat the other base learners to get all the steps."""
     nothing_found: float = 0.93
