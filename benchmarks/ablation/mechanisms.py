@@ -55,6 +55,8 @@ MECHANISMS = {
     "Shorter first networks": _training("network.first_share_in_stack", 1.0, "real", "awkward"),
     "The network's later stages": _training("network.later_stages", 0, "awkward"),
     "Longer networks where nothing is found": _training("network.nothing_found", inf, "hidden"),
+    "The network's finishing steps": _training("network.finishing", 0.0, "awkward"),
+    "More trees on long tables": _training("trees.most_rows", 0, "boxes"),
     "Pull towards prior weights": _training("stack.pull_to_prior", 0.0, "grid"),
     "Repeats on small tables": _training("stack.rows_for_fewer_repeats", (), "small"),
     "Dropping needless base learners": _training("stack.negligible_gain", -inf, "long"),

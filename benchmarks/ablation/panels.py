@@ -33,6 +33,7 @@ Panel = Literal[
     "diamonds",
     "small",
     "long",
+    "boxes",
     "wide",
     "sparse",
     "hidden",
@@ -92,6 +93,30 @@ def _of_sparse(seed: int) -> Problem:
     table = pd.DataFrame(rng.normal(size=(400, 1000))).add_prefix("x")
     y = table.iloc[:, :30].sum(axis=1) + np.sqrt(30) * rng.normal(size=400)
     return Problem("sparse", table, {"y": y, "groups": ["x0"], "repeats": 1}, {"x0": 1 / 60})
+
+
+def _of_boxes(seed: int) -> Problem:
+    """A long table, and 100 small effects that each hold in a box of three columns."""
+    rng = np.random.default_rng(seed)
+    is_cut = rng.permuted(np.tile(np.arange(8) < 3, (100, 1)), axis=1)
+    cut, is_above = rng.uniform(0.2, 0.8, is_cut.shape), rng.random(is_cut.shape) < 0.5
+    low, high = np.where(is_cut & is_above, cut, 0), np.where(is_cut & ~is_above, cut, 1)
+    effects, x = rng.normal(size=100) / 3, rng.random((9, 100_000), dtype=np.float32)
+    y = rng.normal(size=x.shape[1])
+    for effect, own, above, cuts in zip(effects, is_cut, is_above, cut, strict=True):
+        y += effect * ((x[:8][own] > cuts[own, None]) == above[own, None]).all(axis=0)
+
+    # For each pair of boxes and each column, the chance of lying in both, with one draw or two.
+    shared = np.maximum(np.minimum(high[:, None], high) - np.maximum(low[:, None], low), 0)
+    apart = (high - low)[:, None] * (high - low)
+
+    def mean_square(n_hidden: int) -> float:
+        return effects @ np.where(np.arange(8) < n_hidden, apart, shared).prod(axis=2) @ effects
+
+    variance = mean_square(0) - mean_square(8) + 1
+    truths = {"x0": (mean_square(0) - mean_square(1)) / variance, "x8": 0.0}
+    table = pd.DataFrame(x.T).add_prefix("x")
+    return Problem("boxes", table, {"y": y, "groups": list(truths)}, truths)
 
 
 def _of_hidden(seed: int) -> Problem:
@@ -185,6 +210,7 @@ PANELS: dict[Panel, Callable[[int], Problem]] = {
     "diamonds": partial(_of_scenarios, [("real", "diamonds", 1500)], repeats=1),
     "small": partial(_of_scenarios, [("real", name, 500) for name in SOURCES]),
     "long": partial(_of_scenarios, [("stress", "friedman", 50_000), ("core", "proxy", 50_000)]),
+    "boxes": _of_boxes,
     "wide": _of_wide,
     "sparse": _of_sparse,
     "hidden": _of_hidden,

@@ -11,6 +11,9 @@ from leftout.learners.augmented import StackedNetwork
 from leftout.learners.network import programs
 from leftout.learners.network.fitting import Network
 from leftout.learners.stack import _without_needless, ensemble_weights
+from leftout.learners.trees import validate_trees
+from leftout.learners.validation import ValidationSplit
+from leftout.settings import Settings
 from leftout.settings.stack import StackSettings
 
 TRAINING, HELD_OUT = np.arange(480), np.arange(480, 600)
@@ -144,6 +147,21 @@ def test_two_unusual_cells_cannot_multiply_into_a_wild_prediction():
     predicted = fit(table).predict(row, table.expected)
     # The unbounded product is over 25 times the largest outcome.
     assert np.abs(predicted).max() < 5 * np.abs(table.targets).max()
+
+
+def test_trees_grow_on_only_where_their_first_fit_saw_a_sample_of_the_rows():
+    def counts(rows_for_a_first_fit):
+        settings = Settings(stack=StackSettings(rows_for_a_first_fit=rows_for_a_first_fit))
+        split = ValidationSplit(table_of(frame, settings=settings).take(TRAINING), 0)
+        first = validate_trees(split)
+        return [one(split).chosen()[0]["trees"] for one in (first.as_baseline, first.finished)]
+
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 600))
+    frame = pd.DataFrame({"a": a, "b": b, "y": np.sign(a * b) + noise / 2})
+    first, finished = counts(len(TRAINING))
+    assert finished == first
+    first, finished = counts(len(TRAINING) // 3)
+    assert finished > 1.5 * first
 
 
 def test_rare_columns_do_not_stop_the_trees():

@@ -17,6 +17,9 @@ COLLINEAR = 1e-5
 
 _BLOCK_CELLS = 2**24
 _LONG_BLOCK = 20_000
+_COMMON = 0.1
+"""A term that fewer of the regressions hold is multiplied with their sides alone. The fine steps of
+a few inputs can outnumber all other terms."""
 
 
 class Residuals(NamedTuple):
@@ -61,7 +64,7 @@ def residualised(
 
     `sides_of` is given the set's number and the inputs of those rows.
     """
-    block = _Block(held_out, rows, np.asarray(np.any(controls, axis=0)))
+    block = _Block(held_out, rows, np.mean(controls, axis=0))
     # Many sides in one product read the features once.
     batch, cells = [], 0
     for number, own in enumerate(controls):
@@ -76,10 +79,13 @@ def residualised(
 class _Block:
     """Weighted least squares on any subset of some terms, from their one Gram matrix."""
 
-    def __init__(self, held_out: HeldOut, rows: Integers, used: Booleans) -> None:
+    def __init__(self, held_out: HeldOut, rows: Integers, usage: Floats) -> None:
+        """`usage` is the share of the regressions that hold each term. The common ones go first."""
         assert held_out.inputs is not None
-        self.values, self._used = held_out.inputs.take(rows).completed, used
-        design, terms = held_out.population.design.take(rows), held_out.search.terms[used]
+        common = np.flatnonzero(usage >= _COMMON)
+        self._used = np.r_[common, np.flatnonzero((usage > 0) & (usage < _COMMON))]
+        self._n_common, self.values = 1 + len(common), held_out.inputs.take(rows).completed
+        design, terms = held_out.population.design.take(rows), held_out.search.terms[self._used]
         # Single precision halves the time, and its rounding is far below a long block's noise.
         precision, penalty = (np.float32, 1e-4) if len(rows) > _LONG_BLOCK else (np.float64, 1e-9)
         features: Floats = np.ones((len(rows), 1 + len(terms)), precision, "F")
@@ -101,24 +107,31 @@ class _Block:
         stacked = np.vstack([side.T for _, own in batch for side in own], dtype=self._root.dtype)
         stacked *= self._root
         ends = np.cumsum([sum(side.shape[1] for side in own) for _, own in batch])[:-1]
-        slopes = stacked @ self._features
-        spent = [
-            self._solve(controls, crossed)
-            for (controls, _), crossed in zip(batch, np.split(slopes, ends), strict=True)
-        ]
-        stacked = (stacked - slopes @ self._features.T) / self._root
+        common = self._features[:, : self._n_common]
+        slopes = stacked @ common
+        each = zip(batch, np.split(stacked, ends), np.split(slopes, ends), strict=True)
+        spent = [self._regress(controls, sides, crossed) for (controls, _), sides, crossed in each]
+        stacked -= slopes @ common.T
+        stacked /= self._root
         for (_, sides), left, units in zip(batch, np.split(stacked, ends), spent, strict=True):
             cuts = np.cumsum([side.shape[1] for side in sides])[:-1]
             yield Residuals(
                 np.hsplit(left.T.astype(float), cuts), max(1 - units / self._n_units, 1e-3)
             )
 
-    def _solve(self, controls: Booleans, crossed: Floats) -> float:
-        """Turn cross products into slopes, in place, and return the units that this uses up."""
+    def _regress(self, controls: Booleans, sides: Floats, crossed: Floats) -> float:
+        """The units that it uses up. In place, the rare terms' part is taken out of the `sides`,
+        and their products with the common terms become slopes."""
         own = np.r_[True, controls[self._used]]
+        common, rare = np.split(own, [self._n_common])
+        features = self._features[:, self._n_common :][:, rare]
         factor = linalg.cho_factor(self._gram[np.ix_(own, own)], check_finite=False)
-        crossed[:, own] = linalg.cho_solve(factor, crossed[:, own].T, check_finite=False).T
-        crossed[:, ~own] = 0
+        products = np.hstack([crossed[:, common], sides @ features])
+        slopes = linalg.cho_solve(factor, products.T, check_finite=False).T.astype(sides.dtype)
+        crossed[:, ~common] = 0
+        crossed[:, common], of_rare = np.hsplit(slopes, [common.sum()])
+        if rare.any():
+            sides -= of_rare @ features.T
         if self._between is None:
             return float(own.sum())
         # Only terms that differ between clusters use any of them up.

@@ -97,7 +97,7 @@ class Reduced(Fitted):
 
 def recalibrating(start: Floats) -> Floats:
     """A bend lets the average over hidden columns flatten the prediction at its ends."""
-    return np.stack([start, np.hypot(1, start)], axis=1)
+    return np.stack([start, np.sqrt(1 + np.square(start))], axis=1)
 
 
 def corrected(

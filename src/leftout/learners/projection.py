@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from lightgbm import Booster
 
 from leftout.arrays import Booleans, Floats, Integers, slices
 from leftout.caching import cached_property
@@ -223,8 +224,9 @@ class Projection:
         needs_trees = (masks.sum(axis=2).max(axis=1) == 1) | (has_proxies & has_curves)
         trees = []
         for at in np.flatnonzero(far & needs_trees & known.with_trees & settings.with_trees):
-            stages, linear[at] = self._with_trees(targets[at], linear[at], hidden[at])
-            trees += [(int(at), one) for one in stages]
+            if grown := self._confirmed_trees(targets[at], linear[at], hidden[at]):
+                linear[at] += raw_scores(grown, self._tree_values)
+                trees.append((int(at), Leaves.read(grown.model_to_string())))
 
         # Among few columns, the outcome itself can show what the search of all had to pass over.
         if (few := hidden.all(axis=1).mean(axis=1) > settings.hidden_for_the_outcome).any():
@@ -280,24 +282,17 @@ class Projection:
         gain = to_link_scale(changes, targets - residuals, self._known.training)[:, None]
         return gain * slopes, gain * changes
 
-    def _with_trees(
-        self, target: Floats, start: Floats, hidden: Booleans
-    ) -> tuple[list[Leaves], Floats]:
-        """Trees on the visible inputs, if validation rows confirm them; and `start` with them."""
+    def _confirmed_trees(self, target: Floats, start: Floats, hidden: Booleans) -> Booster | None:
+        """Trees on the visible inputs, if validation rows show that they improve on `start`."""
         settings, validation, mean = self._settings, self._validation, self._link.mean(start)
         visible = [np.flatnonzero(~one[self._tree_inputs]).tolist() for one in hidden]
         if not any(visible):
-            return [], start
+            return None
         std_error = 2 * self._known.noise * float(np.sqrt(self._distance(target - mean)))
         only, tolerance = {"interaction_constraints": visible}, settings.tree_tolerance * std_error
-        count, after, first = self._grower.validate(target, start, tolerance, **only)
+        _, after, trees = self._grower.validate(target, start, tolerance, **only)
         gain = np.square((target - mean)[validation]) - np.square(target[validation] - after)
-        if self._design.take(validation).z(gain) < settings.z_for_trees:
-            return [], start
-        start = start + raw_scores(first, self._tree_values)
-        more = self._grower.grow(target, start, settings.finishing_trees * count, **only)
-        stages = [Leaves.read(one.model_to_string()) for one in (first, more)]
-        return stages, start + raw_scores(more, self._tree_values)
+        return trees if self._design.take(validation).z(gain) >= settings.z_for_trees else None
 
     def _residuals(self, targets: Floats, linear: Floats) -> Floats:
         return targets - self._link.mean(linear)

@@ -109,11 +109,9 @@ class Grower:
                 trees.eval_valid(judge)
         return count, best, trees
 
-    def grow(
-        self, target: Floats, start: Floats, count: float, **settings: Any
-    ) -> lightgbm.Booster:
+    def grow(self, target: Floats, start: Floats, count: float) -> lightgbm.Booster:
         """On all rows."""
-        trees = lightgbm.Booster(self._settings | settings, _with(self._all, target, start))
+        trees = lightgbm.Booster(self._settings, _with(self._all, target, start))
         for _ in range(max(1, round(count))):
             checkpoint()
             trees.update()
@@ -162,8 +160,11 @@ class _TreesFit(ValidationFit):
         return OnInputs(self.trees, self.kept)
 
     def finished(self, split: ValidationSplit) -> Fitted:
-        """The trees grow on, the longer the more rows are new to them."""
-        settings = split.training.settings.trees
+        """The trees grow on, the longer the more rows are new to them. The validation rows alone
+        are too few to pay for that."""
+        settings, stack = split.training.settings.trees, split.training.settings.stack
+        if min(len(split.training), settings.most_rows) <= stack.rows_for_a_first_fit:
+            return self.as_baseline(split)
         training, grower = _grower(split, self.kept, settings.most_rows)
         nothing = np.zeros((1, training.inputs.owner.max() + 1), dtype=bool)
         starts = self.trees.linear(training.inputs, nothing)[0].T

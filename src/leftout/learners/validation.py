@@ -90,7 +90,7 @@ class ValidationFit(ABC):
 
     @abstractmethod
     def finished(self, split: ValidationSplit) -> Fitted:
-        """With the validation rows back in."""
+        """With the rows that it has not seen, as far as they improve it."""
 
 
 BaseLearner = Callable[[ValidationSplit], ValidationFit]

@@ -35,7 +35,7 @@ class TreeSettings:
     """Of more, each tree draws so many."""
     most_trees: int = 600
     more_trees: float = 1.2
-    """With the validation rows back in, this many times the trees do best. The first ones count by
+    """On all the rows of a long table, this many times the trees do best. The first ones count by
     the share of the rows that they saw."""
     rows_for_bins: int = 10_000
     most_rows: int = 150_000
@@ -118,8 +118,6 @@ class ProjectionSettings:
     """Of their gain on validation rows. It is lenient: a poor reduced mean is the worse error."""
     tree_tolerance: float = 0.05
     """Of the estimate's standard error. Trees stop where they gain less."""
-    finishing_trees: float = 0.3
-    """This share more, with the validation rows back in, does as well as starting again."""
 
 
 @dataclass(frozen=True)
