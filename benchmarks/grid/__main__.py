@@ -20,7 +20,7 @@ _THIS_RELEASE = f"leftout-{leftout.__version__}"
 def run(
     samples: int = 1000,
     *,
-    first_seed: int = 10_000,
+    first_seed: int = 20_000,
     folder: Path = Path("output/grid"),
     name: str = _THIS_RELEASE,
     most_cells: float = math.inf,
