@@ -72,6 +72,17 @@ def test_the_arms_of_a_cell_differ_by_its_true_effect():
     assert abs(weighted.mean() - Truths(law).of_a_treatment()["average"]) < 3 * weighted.sem()
 
 
+@pytest.mark.parametrize(("outcome", "signal"), [("censored time", "none"), ("even noise", "line")])
+def test_an_average_effect_of_zero_is_exact(outcome, signal):
+    law = Law(replace(PLAIN, outcome=outcome, signal=signal), 0)
+    assert Truths(law).of_a_treatment()["average"] == 0
+
+
+def test_a_certain_event_adds_nothing_to_the_deviance():
+    chances = np.float32([[0.5], [1.0]])
+    assert deviance_of("common event", chances, chances) == pytest.approx(np.log(2) / 2)
+
+
 def test_correlated_columns_leave_a_line_only_its_own_variance():
     truths = Truths(Law(replace(PLAIN, columns="correlated"), 0))
     own = 1 / np.linalg.inv(0.5 + 0.5 * np.eye(4))[0, 0]

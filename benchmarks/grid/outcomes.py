@@ -60,6 +60,8 @@ def variance_of(outcome: str, means: Floats) -> float:
 def deviance_of(outcome: str, means: Floats, predicted: Floats) -> float:
     """Half the mean deviance of some predictions, for classes or a count."""
     if outcome != "count":
+        # In single precision, the largest chances are rounded to one.
+        predicted = np.minimum(predicted, 1 - np.finfo(np.float32).eps)
         return float(-np.mean(means * np.log(predicted) + (1 - means) * np.log1p(-predicted)))
     years = np.random.default_rng(0).uniform(*_EXPOSURES, means.shape)
     counts = np.arange(2 * (years * means).max() + 20)

@@ -58,9 +58,12 @@ class Truths:
         return np.round(values / len(orders), 7).tolist()
 
     def of_a_treatment(self) -> dict[str, float]:
-        """Where the untreated have an index of zero."""
+        """Where the untreated have an index of zero.
+
+        Both are rounded to the precision of the integration, so that a zero is exact.
+        """
         effect = self._means.astype(float) - mean_of(self._law.cell.outcome, np.zeros(1))
-        return {"average": float(effect.mean()), "variance": round(float(effect.var()), 12)}
+        return {"average": round(effect.mean(), 4), "variance": round(effect.var(), 12)}
 
     def slope(self, column: int) -> float:
         """That of the partially linear regression of the first output."""
