@@ -43,7 +43,7 @@ SUITES: dict[Suite, tuple[Callable[[], dict[str, Scenario]], dict[int, int]]] = 
     "decoys": (decoy_tables, {500: 30, 2000: 30}),
     "zeros": (ZEROS.copy, {600: 60}),
     "core": (SCENARIOS.copy, {500: 60, 2000: 60, 8000: 20}),
-    "stress": (STRESS.copy, {2000: 60}),
+    "stress": (STRESS.copy, {2000: 100}),
     "designs": (designs, {2000: 60}),
     "noise": (noise_designs, {2000: 3}),
 }
