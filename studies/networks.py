@@ -37,16 +37,13 @@ def network(
 def cross_validated(
     procedure: Procedure, frame: pd.DataFrame, groups: Groups, layers: list[Layers]
 ) -> Record:
-    """The penalty is chosen with the last of the layers, and then the layers."""
-
-    def best_of(layers: Any, penalty: Any) -> dict[str, Any]:
-        learner = _learner(procedure, len(frame), layers, penalty)
-        result = leftout.importance(frame, "y", groups=groups, learner=learner, folds=1, n_jobs=1)
-        return result.diagnostics.settings["learner_settings"]
-
+    """Every pair is tried, since the best layers for a poor penalty can be far from the best."""
+    # The depth changes these units by a few percent, and the penalties are 100 times apart.
     grid = [standardised_penalty(one, frame.y.var(), layers[-1]) for one in _PENALTIES]
-    (penalty,) = best_of(layers[-1], grid)["penalty"]
-    (chosen,) = best_of(layers, penalty)["hidden_layers"]
+    learner = _learner(procedure, len(frame), layers, grid)
+    result = leftout.importance(frame, "y", groups=groups, learner=learner, folds=1, n_jobs=1)
+    settings = result.diagnostics.settings["learner_settings"]
+    (chosen,), (penalty,) = settings["hidden_layers"], settings["penalty"]
     return {"layers": chosen, "penalty": _PENALTIES[grid.index(penalty)]}
 
 

@@ -14,6 +14,7 @@ from benchmarks.scenarios import SIX
 from studies.networks import Procedure, cross_validated, network
 from studies.simulation import (
     DEFAULTS,
+    PLAIN,
     SIZES,
     Sizes,
     cases_of,
@@ -22,6 +23,7 @@ from studies.simulation import (
     papers_procedure,
     sample_of,
     tidy,
+    with_plain_training,
     with_separate_networks,
     write_table,
 )
@@ -53,9 +55,10 @@ _SEPARATE_LAYERS = {
 _NETWORKS = [("augmented", ""), *(("separate", without) for without in ("", *SIX.groups))]
 
 _STYLES = {
-    "augmented": {"color": "tab:orange", "marker": "o"},
-    "separate": {"color": "tab:green", "marker": "s"},
-    DEFAULTS: {"color": "tab:blue", "marker": "D"},
+    PLAIN: {"label": "The authors' training", "color": "black", "marker": "^"},
+    "augmented": {"label": "AugmentedNetwork", "color": "tab:orange", "marker": "o"},
+    "separate": {"label": "SeparateNetworks", "color": "tab:green", "marker": "s"},
+    DEFAULTS: {"label": "leftout's defaults", "color": "tab:blue", "marker": "D"},
 }
 
 
@@ -69,16 +72,25 @@ def chosen_network(procedure: Procedure, without: str, n: int) -> Record:
 
 
 def replicate(procedure: Procedure, n: int, seed: int, networks: list[Record]) -> Record:
-    """`networks` are those that were chosen for this size."""
+    """`networks` are the layers and penalties that were chosen for this procedure and size."""
     if procedure == DEFAULTS:
         return default_procedure(SIX, n, seed)
-    frame = sample_of(SIX, n, seed)
-    augmented, *separate = (
-        network(procedure, frame, one["layers"], one["penalty"]) for one in networks
-    )
+    if procedure == PLAIN:
+        return with_plain_training(SIX, **networks[0], n=n, seed=seed)
+    learners = [network(procedure, sample_of(SIX, n, seed), **one) for one in networks]
     if procedure == "separate":
-        return with_separate_networks(SIX, separate, n, seed)
-    return papers_procedure(SIX, augmented, n, seed)
+        return with_separate_networks(SIX, learners, n, seed)
+    return papers_procedure(SIX, learners[0], n, seed)
+
+
+def networks_for(case: Record, chosen: list[Record]) -> list[Record]:
+    """The authors' training takes the network that was chosen for `AugmentedNetwork`."""
+    procedure = "augmented" if case["procedure"] == PLAIN else case["procedure"]
+    return [
+        {"layers": one["layers"], "penalty": one["penalty"]}
+        for one in chosen
+        if (one["procedure"], one["n"]) == (procedure, case["n"])
+    ]
 
 
 def main(
@@ -107,7 +119,7 @@ def main(
     networks = [one.pop("case") | one for one in chosen]
     write_table(pd.DataFrame(networks), folder / "six-networks.csv")
     cases = [
-        case | {"networks": [one for one in networks if one["n"] == case["n"]]}
+        case | {"networks": networks_for(case, networks)}
         for case in cases_of(_STYLES, sizes, replicates)
     ]
     table = summary(tidy(run_missing(replicate, cases, path, workers), SIX))
@@ -122,6 +134,7 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
     return scaled.groupby(["term", "procedure", "n"], as_index=False).agg(
         samples=("covered", "size"),
         covered=("covered", "sum"),
+        coverage_error=("covered", "sem"),
         bias=("corrected", "mean"),
         bias_error=("corrected", "sem"),
         variance=("corrected", "var"),
@@ -150,12 +163,12 @@ def figure_of(table: pd.DataFrame) -> Figure:
 
     of_fits, legend, unused = axes[:, 3]
     for procedure, rows in table[table.term == "x1+x2"].groupby("procedure"):
-        label = "leftout's defaults" if procedure == DEFAULTS else f"Paper, {procedure}"
-        of_fits.semilogy(rows.n, rows.fit_error, label=label, **_STYLES[procedure])
+        of_fits.semilogy(rows.n, rows.fit_error, **_STYLES[procedure])
     of_fits.set(title="Error of the fitted means / Var y", xlabel="n")
-    of_fits.plot([], [], ":", color=_STYLES["augmented"]["color"], label="Paper, plug-in estimate")
+    of_fits.plot([], [], ":", color=_STYLES[PLAIN]["color"], label="The authors' training, plug-in")
     for ax in (*axes[:, :3].flat, of_fits):
         label_sizes(ax, table.n)
+        ax.tick_params(labelsize="small")
     legend.legend(
         *of_fits.get_legend_handles_labels(),
         loc="center",
@@ -171,10 +184,10 @@ def _draw_term(axes: list[Axes], rows: pd.DataFrame, procedure: str) -> None:
     bias, variance, coverage = axes
     style = _STYLES[procedure] | {"linewidth": 1, "markersize": 5}
     # Side by side, so that no bar hides another.
-    n = rows.n * {"augmented": 1, "separate": 0.93, DEFAULTS: 1.07}[procedure]
+    n = rows.n * 1.06 ** (list(_STYLES).index(procedure) - 1.5)
     bias.errorbar(n, rows.bias, stats.t.ppf(0.975, rows.samples - 1) * rows.bias_error, **style)
     variance.plot(n, rows.variance, **style)
-    if procedure == "augmented":
+    if procedure == PLAIN:
         bias.plot(n, rows.plug_in_bias, ":", color=style["color"])
         variance.plot(n, rows.plug_in_variance, ":", color=style["color"])
     share = (rows.covered / rows.samples).to_numpy()

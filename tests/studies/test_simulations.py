@@ -12,6 +12,7 @@ from studies.networks import standardised_penalty
 from studies.plain_training import fitted_means
 from studies.simulation import (
     DEFAULTS,
+    PLAIN,
     SIZES,
     cases_of,
     papers_procedure,
@@ -38,6 +39,20 @@ def test_figure_two_scales_bias_by_the_root_of_n_and_variance_by_n():
     row = six.summary(tidy(records, SIX)).iloc[0]
     assert (row.samples, row.covered) == (2, 1)
     assert (row.bias, row.bias_error, row.variance) == pytest.approx((0.4, 0.2, 0.08))
+
+
+@pytest.mark.parametrize(
+    ("procedure", "widths"),
+    [(PLAIN, [2]), ("augmented", [2]), ("separate", [3, 4]), (DEFAULTS, [])],
+)
+def test_each_procedure_of_figure_two_gets_the_networks_chosen_for_it(procedure, widths):
+    searches = [("augmented", 500), ("augmented", 2000), ("separate", 2000), ("separate", 2000)]
+    chosen = [
+        {"procedure": searched, "n": n, "layers": [width], "penalty": 1e-4}
+        for width, (searched, n) in enumerate(searches, start=1)
+    ]
+    networks = six.networks_for({"procedure": procedure, "n": 2000}, chosen)
+    assert networks == [{"layers": [width], "penalty": 1e-4} for width in widths]
 
 
 def test_figure_three_takes_monte_carlo_errors_between_samples_and_not_between_groups():
