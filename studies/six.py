@@ -77,7 +77,8 @@ def replicate(procedure: Procedure, n: int, seed: int, networks: list[Record]) -
         return default_procedure(SIX, n, seed)
     if procedure == PLAIN:
         return with_plain_training(SIX, **networks[0], n=n, seed=seed)
-    learners = [network(procedure, sample_of(SIX, n, seed), **one) for one in networks]
+    frame = sample_of(SIX, n, seed)
+    learners = [network(procedure, frame, **one) for one in networks]
     if procedure == "separate":
         return with_separate_networks(SIX, learners, n, seed)
     return papers_procedure(SIX, learners[0], n, seed)
